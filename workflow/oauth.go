@@ -84,7 +84,7 @@ func (e *Engine) Authorize(ctx context.Context, p access.Principal, r Authorizat
 	if err != nil {
 		return "", err
 	}
-	code = e.singleUseSecret(codePrefix, token.ID)
+	code = e.newCode(token.ID)
 	secrets := &oauthSecrets{Client: digestOf(r.ClientID), Challenge: r.Challenge, Next: digestOf(code), Until: token.ExpiresAt}
 	token.Client, token.ExpiresAt = &r.Client, earlier(token.CreatedAt.Add(codeLifetime), token.ExpiresAt)
 	return code, e.tokens().Put(ctx, token.ID, journal.Change{Type: "token.created", By: p.Actor}, storedToken{Token: token, OAuth: secrets})

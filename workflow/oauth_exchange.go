@@ -2,67 +2,15 @@ package workflow
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/internal/journal"
 )
-
-const (
-	codePrefix    = "fmc_"
-	refreshPrefix = "fmr_"
-
-	codeLifetime   = 5 * time.Minute
-	accessLifetime = time.Hour
-)
-
-// oauthSecrets hold the digests of an authorization's secrets. The code and the refresh
-// tokens form one chain, in which each works once and yields the next.
-type oauthSecrets struct {
-	Client    string `json:"client"`
-	Challenge string `json:"challenge"`
-	Next      string `json:"next"`
-	// Access holds the latest access token and the one before, which calls in flight may carry.
-	Access []accessSecret `json:"access,omitempty"`
-	// Until is the token's expiry once its code is redeemed.
-	Until time.Time `json:"until,omitzero"`
-}
-
-type accessSecret struct {
-	Hash      string    `json:"hash"`
-	ExpiresAt time.Time `json:"expires_at"`
-}
-
-func (s *oauthSecrets) admits(secret string) bool {
-	hash := digestOf(secret)
-	return slices.ContainsFunc(s.Access, func(a accessSecret) bool { return sameSecret(hash, a.Hash) && time.Now().Before(a.ExpiresAt) })
-}
-
-// earlier takes the zero limit for never.
-func earlier(t, limit time.Time) time.Time {
-	if !limit.IsZero() && limit.Before(t) {
-		return limit
-	}
-	return t
-}
-
-// singleUseSecret is signed so that a spent one can be told from a guess without being kept.
-func (e *Engine) singleUseSecret(prefix, id string) string {
-	text := prefix + id + "_" + rand.Text()
-	return text + "." + e.sign("oauth secret", text)
-}
-
-func (e *Engine) issued(prefix, secret string) bool {
-	text, signature, _ := strings.Cut(secret, ".")
-	return strings.HasPrefix(text, prefix) && sameSecret(signature, e.sign("oauth secret", text))
-}
 
 // An ExchangeRequest offers either a code, with its verifier, or a refresh token.
 type ExchangeRequest struct {
@@ -83,7 +31,9 @@ type Credentials struct {
 var errSpent = errors.New("the secret was used before")
 
 // Exchange spends a code or a refresh token. Spending one twice ends the authorization, since one
-// of its two holders stole it. A refusal is [fault.Forbidden] for the wrong group, else [fault.Unauthorized].
+// of its two holders stole it; but for five minutes a spent refresh token gets the latest credentials,
+// since a client may have two sessions, or lose an answer.
+// A refusal is [fault.Forbidden] for the wrong group, else [fault.Unauthorized].
 func (e *Engine) Exchange(ctx context.Context, r ExchangeRequest) (Credentials, error) {
 	secret, prefix, event := r.RefreshToken, refreshPrefix, "token.refreshed"
 	if r.Code != "" {
@@ -98,15 +48,12 @@ func (e *Engine) Exchange(ctx context.Context, r ExchangeRequest) (Credentials, 
 	}
 	id := tokenIDIn(secret)
 	by := access.Actor{Kind: access.KindAgent, ID: id}
-	next := Credentials{AccessToken: newSecret(id), RefreshToken: e.singleUseSecret(refreshPrefix, id)}
+	var next Credentials
 	_, err := e.tokens().Update(ctx, id, journal.Change{Type: event, By: by}, func(t *storedToken) (*storedToken, error) {
 		if err := r.check(t, secret); err != nil {
 			return nil, err
 		}
-		now, s := journal.Now(), t.OAuth
-		expiry := earlier(now.Add(accessLifetime), s.Until)
-		s.Access = append(s.Access[max(len(s.Access)-1, 0):], accessSecret{digestOf(next.AccessToken), expiry})
-		s.Next, t.ExpiresAt, next.ExpiresIn = digestOf(next.RefreshToken), s.Until, expiry.Sub(now)
+		next, t.ExpiresAt = e.advance(t.OAuth, secret), t.OAuth.Until
 		return t, nil
 	})
 	if errors.Is(err, errSpent) {
@@ -135,7 +82,7 @@ func (r ExchangeRequest) check(t *storedToken, secret string) error {
 		return fault.New(fault.Unauthorized, "the authorization is another client's")
 	case r.Code != "" && !sameSecret(base64.RawURLEncoding.EncodeToString(proof[:]), t.OAuth.Challenge):
 		return fault.New(fault.Unauthorized, "code_verifier does not match code_challenge")
-	case !sameSecret(digestOf(secret), t.OAuth.Next):
+	case !t.OAuth.takes(secret):
 		return errSpent
 	case r.RedirectURI != "" && r.RedirectURI != t.Client.RedirectURI:
 		return fault.New(fault.Unauthorized, "redirect_uri is not that of the authorization request")

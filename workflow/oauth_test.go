@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"testing"
+	"time"
 
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
@@ -36,6 +37,11 @@ func TestEachStepOfOAuthNeedsOnlyTheLogAndTheKey(t *testing.T) {
 		}
 
 		r.restart(0)
+		again, err := r.Exchange(r.ctx, workflow.ExchangeRequest{ClientID: "editor", RefreshToken: secrets[len(secrets)-5]})
+		r.check(err)
+		r.same(again, latest)
+
+		r.restart(5 * time.Minute)
 		_, reused := r.Exchange(r.ctx, workflow.ExchangeRequest{ClientID: "editor", RefreshToken: secrets[2]})
 		if _, err = r.Authenticate(r.ctx, latest.AccessToken); !fault.Is(reused, fault.Unauthorized) || !fault.Is(err, fault.Unauthorized) {
 			t.Errorf("reusing the first refresh token gave %v, and then the latest access token %v", reused, err)

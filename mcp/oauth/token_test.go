@@ -50,8 +50,11 @@ func TestABadExchangeSpendsNothing(t *testing.T) {
 func TestWhatEndsAnAuthorizationEndsItsStreams(t *testing.T) {
 	revoke := func(r *rig, token string) { r.send(http.MethodPost, "/oauth/revoke", "token="+token).want(200) }
 	for name, end := range map[string]func(r *rig, code string, first, latest reply){
-		"a code used twice":          func(r *rig, code string, _, _ reply) { r.redeem(code, "").want(400, "used before") },
-		"a refresh token used twice": func(r *rig, _ string, first, _ reply) { r.refresh(first, "").want(400, "used before") },
+		"a code used twice": func(r *rig, code string, _, _ reply) { r.redeem(code, "").want(400, "used before") },
+		"a refresh token used again after its grace": func(r *rig, _ string, first, _ reply) {
+			time.Sleep(5 * time.Minute)
+			r.refresh(first, "").want(400, "used before")
+		},
 		"revoking the access token":  func(r *rig, _ string, _, latest reply) { revoke(r, latest.field("access_token")) },
 		"revoking the refresh token": func(r *rig, _ string, _, latest reply) { revoke(r, latest.field("refresh_token")) },
 		"the operator": func(r *rig, _ string, _, _ reply) {
@@ -59,16 +62,18 @@ func TestWhatEndsAnAuthorizationEndsItsStreams(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
-			code := r.code("", "")
-			first := r.redeem(code, "").want(200)
-			latest := r.refresh(r.refresh(first, "").want(200), "").want(200)
-			stream, cancel := r.engine.WhileValid(t.Context(), must(r.engine.Authenticate(t.Context(), latest.field("access_token"))))
-			defer cancel()
-			end(r, code, first, latest)
-			r.use(latest).want(401)
-			r.refresh(latest, "").want(400, "invalid_grant")
-			<-stream.Done()
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t)
+				code := r.code("", "")
+				first := r.redeem(code, "").want(200)
+				latest := r.refresh(r.refresh(first, "").want(200), "").want(200)
+				stream, cancel := r.engine.WhileValid(t.Context(), must(r.engine.Authenticate(t.Context(), latest.field("access_token"))))
+				defer cancel()
+				end(r, code, first, latest)
+				r.use(latest).want(401)
+				r.refresh(latest, "").want(400, "invalid_grant")
+				<-stream.Done()
+			})
 		})
 	}
 }
@@ -100,6 +105,38 @@ func TestOneOfManyRacingExchangesWins(t *testing.T) {
 	if racers.Wait(); wins.Load() != 1 {
 		t.Errorf("%d exchanges won", wins.Load())
 	}
+}
+
+func TestTwoSessionsOfAClientShareARefreshToken(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		shared := r.connect("", "")
+		for range 3 {
+			time.Sleep(time.Hour)
+			sessions := make([]reply, 4)
+			var racers sync.WaitGroup
+			for i := range sessions {
+				racers.Go(func() { sessions[i] = r.refresh(shared, "") })
+			}
+			racers.Wait()
+			time.Sleep(4 * time.Minute)
+			late := r.refresh(shared, "").want(200, `"expires_in":3360`)
+			for _, session := range sessions {
+				r.use(session.want(200, late.field("refresh_token"))).want(200)
+			}
+			shared = late
+		}
+
+		// A session that is several refreshes behind catches up, and gains no chain of its own.
+		latest := r.refresh(r.refresh(r.refresh(shared, "").want(200), "").want(200), "").want(200)
+		r.refresh(shared, "client_id=another").want(400, "invalid_grant")
+		r.use(r.refresh(shared, "").want(200, latest.field("refresh_token"))).want(200)
+		time.Sleep(time.Minute)
+		r.refresh(shared, "").want(200)
+		time.Sleep(4 * time.Minute) // a repeat does not prolong the grace
+		r.refresh(shared, "").want(400, "used before")
+		r.use(latest).want(401)
+	})
 }
 
 func TestLifetimes(t *testing.T) {
