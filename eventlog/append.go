@@ -134,7 +134,7 @@ func (s *Store) transact(add func(commits, heads *bolt.Bucket) error) error {
 			if last = lastPosition(tx); last == before.position {
 				return errUnchanged
 			}
-			return nil
+			return raiseFormat(tx)
 		})
 	})
 	if err != nil {

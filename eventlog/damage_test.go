@@ -122,7 +122,7 @@ func TestACutFileIsRefused(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	path, _ := filled(t, 1)
 	alterFirst(t, path, "meta")
-	if _, err := eventlog.Open(path, nil); err == nil || !strings.Contains(err.Error(), "has format 2") {
+	if _, err := eventlog.Open(path, nil); err == nil || !strings.Contains(err.Error(), "has format 3") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
-// format is the version of the file's layout and of each record in it.
-const format = 1
+// format is the version of the file and of each record in it. It also goes up when events gain members
+// that an older build would pass over. Every earlier format is read; the layout is the same in all so far.
+const format = 2
 
 // maxBodyBytes leaves ample room for the lengths around a commit's content.
 const maxBodyBytes = 4 * MaxCommitBytes
@@ -66,7 +67,7 @@ func decodeRecord(key, value []byte) (record, error) {
 	if !ok || len(key) != 8 || len(content) < 21 {
 		return record{}, fmt.Errorf("%w: the commit at position 0x%.8x", ErrDamaged, key)
 	}
-	if content[0] != format {
+	if content[0] > format {
 		return record{}, formatError(content[0])
 	}
 	r := record{sum: binary.BigEndian.Uint32(value[len(content):]), previousSum: binary.BigEndian.Uint32(content[1:])}

@@ -128,7 +128,7 @@ func (s *Store) readMeta(tx *bolt.Tx) error {
 	if meta == nil {
 		return errors.New("eventlog: the file is not an event log")
 	}
-	if found := meta.Get(formatKey); len(found) == 1 && found[0] != format {
+	if found := meta.Get(formatKey); len(found) == 1 && found[0] > format {
 		return formatError(found[0])
 	}
 	id, ok := unseal(idKey, meta.Get(idKey))
@@ -146,6 +146,15 @@ func (s *Store) readMeta(tx *bolt.Tx) error {
 	s.id = string(id)
 	s.durable.Store(&mark{position: lastPosition(tx), passed: make(chan struct{})})
 	return nil
+}
+
+// raiseFormat comes with a commit, so that a file that was only read still opens in the release that wrote it.
+func raiseFormat(tx *bolt.Tx) error {
+	meta := tx.Bucket(metaBucket)
+	if found := meta.Get(formatKey); len(found) == 1 && found[0] == format {
+		return nil
+	}
+	return meta.Put(formatKey, []byte{format})
 }
 
 func createBuckets(tx *bolt.Tx, id string) error {
