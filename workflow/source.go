@@ -91,7 +91,7 @@ func (e *Engine) compile(ctx context.Context, version string) (*ruleset.RuleSet,
 	if err != nil {
 		return nil, err
 	}
-	rs, problems := ruleset.Parse(ruleset.Bundle(files)[0], e.specs)
+	rs, problems := ruleset.ParseStored(ruleset.Bundle(files)[0], e.specs)
 	if rs == nil {
 		return nil, fmt.Errorf("a stored rule set no longer compiles: %w", problems)
 	}

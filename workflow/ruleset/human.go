@@ -94,7 +94,7 @@ func checkQuorum(p *parser, n *node) {
 
 var people = anyTemplate.check(func(p *parser, n *node, _ *expr.Template) {
 	for _, person := range oneOrMany(n) {
-		if !hasHole(person) && !isPerson(person.text) {
+		if !p.stored && !hasHole(person) && !isPerson(person.text) {
 			p.mismatchOf(person, "an entry of "+p.setting, "one e-mail address or role:NAME")
 		}
 	}

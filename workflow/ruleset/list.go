@@ -65,6 +65,7 @@ func (p *parser) kind(name string) (actionKind, bool) {
 
 // kindOf finds the one action key of a list item.
 func (p *parser) kindOf(n *node) (found actionKind, ok bool) {
+	defer p.unreadable()()
 	if n.kind != mapNode {
 		p.mismatchOf(n, "an action", "a map such as stop: {}")
 		return found, false

@@ -74,7 +74,7 @@ func (l *loader) read(path string) {
 // parse takes a file that cannot be read at all for the rule set that it is named after, so that
 // its callers are not blamed.
 func (l *loader) parse(f File) parsedFile {
-	set, problems := parse(f, l.effects)
+	set, problems := parse(f, l.effects, false)
 	if set.Version == "" {
 		set.Name, set.namedAt = strings.TrimSuffix(filepath.Base(f.Path), filepath.Ext(f.Path)), fileStart
 	}

@@ -22,7 +22,16 @@ type File struct {
 // Parse compiles one file, and checks everything but its calls, which [Link] does. The effects
 // are the outbound actions that it may use. The rule set is nil if the problems have Failed.
 func Parse(f File, effects []EffectSpec) (*RuleSet, Problems) {
-	set, problems := parse(f, effects)
+	return unlessBroken(parse(f, effects, false))
+}
+
+// ParseStored compiles a version that was once published. Checks belong to publishing, so it makes
+// none, and fails only if the text needs an action or a parameter that is not among the effects.
+func ParseStored(f File, effects []EffectSpec) (*RuleSet, Problems) {
+	return unlessBroken(parse(f, effects, true))
+}
+
+func unlessBroken(set *RuleSet, problems Problems) (*RuleSet, Problems) {
 	if set.broken {
 		return nil, problems
 	}
@@ -51,7 +60,7 @@ type parser struct {
 }
 
 // parse gives what it could read of a broken rule set, so that its calls can be checked too.
-func parse(f File, effects []EffectSpec) (*RuleSet, Problems) {
+func parse(f File, effects []EffectSpec, stored bool) (*RuleSet, Problems) {
 	set := &RuleSet{File: f.Path, actions: map[string]*Action{}}
 	set.input = map[string]*forms.Field{}
 	p := &parser{
@@ -63,6 +72,7 @@ func parse(f File, effects []EffectSpec) (*RuleSet, Problems) {
 		scope:    scope{locals: everywhere},
 	}
 	if root := readDocument(p.reporter); root != nil {
+		p.stored = stored
 		set.keys().read(p, root, "a rule set")
 		for _, u := range p.uses {
 			p.checkUse(u)
@@ -96,6 +106,7 @@ func (p *parser) enter(s scope) (leave func()) {
 
 // unknownKey reports a key of the map n.
 func (p *parser) unknownKey(n, k *node, valid []string, what string) {
+	defer p.unreadable()()
 	switch {
 	case slices.Contains(modifiers, k.text) && p.action != nil && what == p.action.Name:
 		p.errorf(k, "%s stands beside %s, not inside it", k.text, what)

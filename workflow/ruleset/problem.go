@@ -65,11 +65,24 @@ type reporter struct {
 	problems Problems
 	errors   int
 	hintWork int
+	// stored is set while a version that was once published is read. It passed the checks of its day.
+	stored bool
+}
+
+// unreadable makes what is reported until done fail a stored version too: the text has no meaning to go on with.
+func (r *reporter) unreadable() (done func()) {
+	stored := r.stored
+	r.stored = false
+	return func() { r.stored = stored }
 }
 
 func (r *reporter) full() bool { return r.errors > maxProblems }
 
+// errorf refuses to publish. A stored version goes on, so what is being read must stay usable.
 func (r *reporter) errorf(at place, format string, args ...any) {
+	if r.stored {
+		return
+	}
 	if r.errors++; !r.full() {
 		r.add(at, fmt.Sprintf(format, args...), false)
 	}

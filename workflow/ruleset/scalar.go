@@ -58,6 +58,7 @@ var (
 // parsed is text in a notation of its own.
 func parsed[V any](parse func(string) (V, error)) shape[V] {
 	return shape[V]{typed("string"), func(p *parser, n *node) (v V) {
+		defer p.unreadable()()
 		if text, ok := p.text(n); ok {
 			var err error
 			if v, err = parse(text); err != nil {
@@ -84,6 +85,7 @@ func choice(words ...string) shape[string] {
 
 // text also takes a number or boolean, unless YAML's reading of it would change its spelling.
 func (p *parser) text(n *node) (string, bool) {
+	defer p.unreadable()()
 	switch {
 	case n.kind != scalarNode || n.isNull():
 		p.mismatch(n, "text")
@@ -98,6 +100,7 @@ func (p *parser) text(n *node) (string, bool) {
 func (p *parser) mismatch(n *node, wanted string) { p.mismatchOf(n, p.setting, wanted) }
 
 func (p *parser) mismatchOf(n *node, what, wanted string) {
+	defer p.unreadable()()
 	found := n.typeName()
 	if text, ok := n.scalar.(string); ok {
 		found = "the text " + strconv.Quote(shorten(text))

@@ -46,6 +46,7 @@ func orHole[V any](s shape[V]) shape[*expr.Template] {
 }
 
 func (p *parser) expression(n *node) *expr.Expr {
+	defer p.unreadable()()
 	if n.kind == listNode {
 		p.errorf(n, `%s takes an expression; put a list in quotes, as in "[1, 2]"`, p.setting)
 		return nil
@@ -100,6 +101,7 @@ func (p *parser) template(n *node) *expr.Template {
 }
 
 func (p *parser) compileError(n *node, err error) {
+	defer p.unreadable()()
 	var at place = n
 	if mistake, ok := errors.AsType[*expr.Error](err); ok {
 		at = inside{n, mistake.Offset}
