@@ -24,6 +24,9 @@ type Action struct {
 	// JSON form. ctx ends with the run's budget, or when the run is cancelled. An
 	// error is retried as the rule set says, unless it is an [Error] that is Permanent.
 	Perform func(ctx context.Context, call Call) (any, error)
+	// Destination, if set, names where a call goes, and how many may be under way there at once.
+	// The others wait in line before Perform, at no cost to their runs' budgets. Zero is no limit.
+	Destination func(call Call) (name string, atOnce int)
 	// Missing, if set, names a server setting without which the action fails.
 	// Publishing warns of it.
 	Missing string

@@ -38,6 +38,7 @@ func Email(m *Mailer) Action {
 		action.Missing = "--smtp"
 	}
 	action.Perform = m.perform
+	action.Destination = func(Call) (string, int) { return "", maxMailConnections }
 	return action
 }
 

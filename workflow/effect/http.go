@@ -57,8 +57,17 @@ func newHTTP(allowHosts []string, roots *x509.CertPool) Action {
 			},
 			Check: checkHTTP,
 		},
-		Perform: func(ctx context.Context, call Call) (any, error) { return performHTTP(ctx, client, call) },
+		Destination: hostOf,
+		Perform:     func(ctx context.Context, call Call) (any, error) { return performHTTP(ctx, client, call) },
 	}
+}
+
+func hostOf(call Call) (host string, atOnce int) {
+	target, err := buildURL(call.parts("url"))
+	if err != nil { // which the attempt then reports
+		return "", 0
+	}
+	return target.Scheme + "://" + strings.ToLower(target.Host), maxRequestsPerHost
 }
 
 func checkHTTP(params map[string]*expr.Template) error {
