@@ -27,7 +27,7 @@ func readGrant(inputs url.Values) (workflow.TokenRequest, forms.Errors) {
 			AllRulesets: text("all_rulesets") == "true", Prompts: text("prompts") == "true", Tools: access.Selector(text("tools")),
 			Logs: access.Level(text("logs")), LogFiles: access.Level(text("log_files")), ContextFiles: access.Level(text("context_files")),
 			Storage: access.Level(text("storage")), StoragePrefix: text("storage_prefix"),
-			Projects: strings.Fields(strings.ReplaceAll(text("projects"), ",", " ")),
+			Projects: commaList(text("projects")),
 		},
 	}
 	if !r.AllRulesets {
@@ -44,6 +44,17 @@ func readGrant(inputs url.Values) (workflow.TokenRequest, forms.Errors) {
 		wrong["rulesets"] = "choose at least one, or there is nothing to use"
 	}
 	return r, wrong
+}
+
+// commaList splits at commas alone, so that a name with a space in it does not become two. It is never nil.
+func commaList(text string) []string {
+	items := []string{}
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 // A grantView holds the controls of grantFields, by section.

@@ -103,7 +103,7 @@ func managesFilesAndUsers(c console) {
 	c.send(http.MethodGet, evaluate[string](c.tab, `document.getElementById("secret").textContent`), nil).want(200, "kim@example.com")
 	c.tab.Press(`button[value="kim@example.com"]`)
 	wantText(t, c.tab.Text(), "Send this link to kim@example.com", "legal")
-	c.fill("#roles-of-1", "")
+	c.fill("#entry-roles-1", "")
 	c.agree("roles-1", "")
 	wantEqual(t, strings.Contains(c.tab.Text(), "legal"), false)
 	wantEqual(t, c.agree("remove-0", ""), 409)

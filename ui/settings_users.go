@@ -3,6 +3,8 @@ package ui
 import (
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fermata/fermata/workflow"
@@ -25,10 +27,16 @@ func (s *site) showUsers(w http.ResponseWriter, r *http.Request, who access.Prin
 
 // saveUser changes a user's roles, or else invites someone. An invitation that names no role leaves those of a known user.
 func (s *site) saveUser(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
-	var request workflow.UserRequest
-	roles, changesRoles := strings.Fields(strings.ReplaceAll(inputs.Get("roles"), ",", " ")), inputs.Has("change")
+	roles, changesRoles := commaList(inputs.Get("roles")), inputs.Has("change")
+	if inputs.Get("admin") == "true" {
+		roles = append(roles, access.AdminRole)
+	} else if slices.ContainsFunc(roles, func(role string) bool { return strings.EqualFold(role, access.AdminRole) }) {
+		s.showUsers(w, r, who, entryForm{inputs, map[string]string{"roles": "to give the role admin, tick Administrator"}}, workflow.SavedUser{})
+		return
+	}
+	request := workflow.UserRequest{NoLink: changesRoles}
 	if changesRoles || len(roles) > 0 {
-		request.Roles = append([]string{}, roles...)
+		request.Roles = roles
 	}
 	saved, err := s.engine.SaveUser(r.Context(), who, inputs.Get("email"), request)
 	switch f, refused := refusedEntry(inputs, err); {
@@ -44,4 +52,21 @@ func (s *site) saveUser(w http.ResponseWriter, r *http.Request, who access.Princ
 func (s *site) removeUser(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
 	email := inputs.Get("email")
 	s.conclude(w, r, s.engine.RemoveUser(r.Context(), who, email), "/settings/users", "Removed "+email+".")
+}
+
+// roleControls keep the role admin out of the text, where a slip could give it.
+func roleControls(f entryForm, idSuffix string) []*control {
+	controls := []*control{
+		f.fill(control{name: "roles", label: "Roles", note: "Separated by commas, such as finance, hr-lead."}),
+		f.fill(control{widget: checkboxWidget, name: "admin", label: "Administrator", note: "Sees every run, and can change everything."}),
+	}
+	for _, c := range controls {
+		c.id += idSuffix
+	}
+	return controls
+}
+
+func rolesEntry(u workflow.User) entryForm {
+	others := slices.DeleteFunc(slices.Clone(u.Roles), func(role string) bool { return role == access.AdminRole })
+	return entryForm{inputs: url.Values{"roles": {strings.Join(others, ", ")}, "admin": {strconv.FormatBool(len(others) < len(u.Roles))}}}
 }

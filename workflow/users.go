@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"slices"
 	"time"
 
@@ -19,6 +20,8 @@ type UserRequest struct {
 	Roles []string `json:"roles,omitzero"`
 	// Password, if set, replaces the user's and ends their sessions.
 	Password string `json:"password,omitempty"`
+	// NoLink leaves out the link that is issued if there is no Password.
+	NoLink bool `json:"-"`
 }
 
 // A User is a person with an account.
@@ -127,7 +130,7 @@ func (e *Engine) SaveUser(ctx context.Context, p access.Principal, email string,
 		return SavedUser{}, err
 	}
 	saved := SavedUser{User: user.shown()}
-	if hash == "" {
+	if hash == "" && !request.NoLink {
 		saved.PasswordURL = e.BaseURL() + "/password/" + e.issue(passwordTicket, ticket{Email: email, Stamp: user.Stamp})
 	}
 	return saved, nil
@@ -153,7 +156,7 @@ func (r UserRequest) check(address string) (email string, roles []string, err er
 	for _, text := range r.Roles {
 		role, err := access.ParseRole(text)
 		if err != nil {
-			wrong["roles"] = `must each have up to 64 letters, digits, "_", "." and "-"`
+			wrong["roles"] = fmt.Sprintf(`must each have up to 64 letters, digits, "_", "." and "-", which %.70q has not`, text)
 		}
 		roles = append(roles, role)
 	}
