@@ -82,13 +82,17 @@ func (s *site) askConsent(w http.ResponseWriter, r *http.Request, c consent, inp
 	// Browsers hold every redirect after a post to form-action, and the client may send them on anywhere.
 	const policy = "Content-Security-Policy"
 	w.Header().Set(policy, strings.Replace(w.Header().Get(policy), "form-action 'self'; ", "", 1))
-	s.render(w, r, status, consentPage(c, newGrantView(published, inputs, wrong)))
+	s.render(w, r, status, consentPage(c, newGrantView(published, inputs, wrong), s.preview(r.Context(), c.who, inputs, c.request.Group)))
 }
 
 func (s *site) answerConsent(w http.ResponseWriter, r *http.Request, c consent) {
 	posted, err := readPost(w, r, nil)
 	if err != nil {
 		s.refuseConsent(w, r, c, err)
+		return
+	}
+	if posted.inputs.Has("preview") {
+		s.askConsent(w, r, c, posted.inputs, nil)
 		return
 	}
 	if posted.inputs.Get("decision") != "allow" {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/mcp/oauth"
@@ -38,13 +40,24 @@ func TestConsentInABrowser(t *testing.T) {
 
 	tab := browser.Start(t)
 	tab.Visit(address)
+	wantText(t, tab.Text(), "It reaches no rule set and no data")
+	tab.Click("[name=rulesets][value=expense_approval]")
+	browser.Run(tab, chromedp.WaitVisible(chromedp.CSS(".abilities")))
+	wantText(t, tab.Text(), "Start expense_approval", "Answer the forms that allow agents, in anyone’s runs of expense_approval", "list_forms", "submit_form")
 	look(t, tab, "consent")
+	tab.Click("[name=rulesets][value=expense_approval]")
 	tab.Type(named("owner"), "nobody")
 	tab.Press("[value=allow]")
 	wantText(t, tab.Text(), "Rule sets: choose at least one", "Owner: must be an e-mail address")
 	look(t, tab, "consent-errors")
 	tab.Press("[value=deny]")
 	wantText(t, tab.Text(), "told access_denied")
+
+	// With no script the list follows a button. A group narrows it.
+	must(e.SaveGroup(t.Context(), access.Operator(), workflow.Group{Name: "starts", Tools: "rulesets"}))
+	inputs := strings.NewReader("preview=&rulesets=expense_approval&tools=*")
+	narrowed := site{t: t, engine: e}.send(http.MethodPost, address+"&resource="+e.BaseURL()+"/mcp/group/starts", inputs, "Content-Type", "application/x-www-form-urlencoded")
+	narrowed.want(200, "Start expense_approval", "It gets 1 tool").lacks("Answer the forms", "submit_form")
 
 	tab.Visit(address + "&resource=" + e.BaseURL() + "/mcp/group/typo")
 	look(t, tab, "consent-refused")

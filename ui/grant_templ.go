@@ -47,7 +47,7 @@ func grantFields(v *grantView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = grantHeading("Rule sets", "It may start these and follow its own runs.").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = grantHeading("Rule sets", "With the usual tools it may start these, and list and answer the forms that allow agents in anyone’s runs of them.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -19,7 +19,7 @@ func (s *site) settingRoutes(mux *http.ServeMux) {
 		"POST /settings/mcp":                    s.withInputs(s.switchMCP),
 		"GET " + newTokenPath:                   s.askToken,
 		"POST " + newTokenPath:                  s.withInputs(s.createToken),
-		"POST " + newTokenPath + "/tools":       s.withInputs(s.previewTools),
+		"POST " + previewPath:                   s.withInputs(s.previewGrant),
 		"POST /settings/mcp/tokens/{id}/revoke": s.revokeToken,
 		"GET /settings/groups":                  s.listGroups,
 		"POST /settings/groups":                 s.withInputs(s.saveGroup),

@@ -18,8 +18,6 @@ import (
 
 const newTokenPath = "/settings/mcp/tokens/new"
 
-var tokenScript = script("settings")
-
 func (s *site) servesMCP(ctx context.Context) (bool, error) {
 	on, err := s.engine.MCPEnabled(ctx)
 	return on || s.options.MCPForced, err
@@ -62,26 +60,6 @@ func (s *site) revokeToken(w http.ResponseWriter, r *http.Request, who access.Pr
 	s.conclude(w, r, err, "/settings/mcp", "Revoked “"+t.Name+"”.")
 }
 
-// A toolPreview is what a token would be offered, or why that cannot be told.
-type toolPreview struct {
-	names   []string
-	problem string
-}
-
-// toolsOf looks only at the grant, so it works before the rest of the form is filled in.
-func (s *site) toolsOf(ctx context.Context, who access.Principal, inputs url.Values) toolPreview {
-	request, _ := readGrant(inputs)
-	t, err := s.engine.CheckToken(ctx, who, workflow.TokenRequest{Name: "preview", Grant: request.Grant})
-	if err != nil {
-		return toolPreview{problem: refusalDetails(fault.From(err))[0].text}
-	}
-	return toolPreview{names: s.engine.Tools(access.Principal{Actor: access.Actor{Kind: access.KindAgent}, Grant: t.Grant})}
-}
-
-func (s *site) previewTools(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
-	s.render(w, r, http.StatusOK, tokenTools(s.toolsOf(r.Context(), who, inputs)))
-}
-
 func (s *site) askToken(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	s.showTokenForm(w, r, who, entryForm{inputs: defaultGrant("")})
 }
@@ -96,7 +74,7 @@ func (s *site) showTokenForm(w http.ResponseWriter, r *http.Request, who access.
 	grant.tools = append(grant.tools, f.fill(control{
 		widget: checkboxWidget, name: "in_url", label: "Let the token stand in the URL", note: "For clients that cannot send a header. Proxies may log it.",
 	}))
-	s.render(w, r, f.status(), tokenFormPage(grant, s.toolsOf(r.Context(), who, f.inputs)))
+	s.render(w, r, f.status(), tokenFormPage(grant, s.preview(r.Context(), who, f.inputs, "")))
 }
 
 func (s *site) createToken(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
@@ -118,7 +96,7 @@ func (s *site) createToken(w http.ResponseWriter, r *http.Request, who access.Pr
 	if err == nil {
 		token, err = s.engine.CreateToken(r.Context(), who, request)
 	}
-	s.present(w, r, err, newTokenPage(token, connect.New(s.engine.BaseURL(), token), on))
+	s.present(w, r, err, newTokenPage(token, s.previewOf(agentWith(token.Token)), connect.New(s.engine.BaseURL(), token), on))
 }
 
 func (s *site) listGroups(w http.ResponseWriter, r *http.Request, who access.Principal) {

@@ -1,21 +1,23 @@
 // @ts-check
-// Keeps the list of tools in step with the token form.
+// Keeps the summary of a grant in step with its form.
 
-const form = /** @type {HTMLFormElement} */ (document.getElementById("token"));
-const tools = /** @type {HTMLElement} */ (document.getElementById("tools"));
+const summary = /** @type {HTMLElement} */ (document.getElementById("tools"));
+const form = /** @type {HTMLFormElement} */ (summary.closest("form"));
 let latest = new AbortController();
 let timer = 0;
 
 async function refresh() {
   latest.abort();
-  latest = new AbortController();
+  const { signal } = (latest = new AbortController());
   try {
-    const response = await fetch(tools.dataset.source ?? "", { method: "POST", body: new FormData(form), signal: latest.signal });
-    if (!response.ok) return;
+    const response = await fetch(summary.dataset.source ?? "", { method: "POST", body: new FormData(form), redirect: "error", signal });
+    if (!response.ok) throw new Error(response.statusText);
     const { body } = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (body.textContent !== tools.textContent) tools.replaceChildren(...body.children);
+    if (body.textContent !== summary.textContent) summary.replaceChildren(...body.children);
   } catch {
-    // Superseded or offline. The new token's page lists its tools anyway.
+    // An old summary must not pass for the new choices.
+    const textContent = "The server did not say what these choices allow. Change one to ask again.";
+    if (!signal.aborted) summary.replaceChildren(Object.assign(document.createElement("p"), { className: "box-body problem", textContent }));
   }
 }
 
@@ -23,3 +25,5 @@ form.addEventListener("input", () => {
   clearTimeout(timer);
   timer = setTimeout(refresh, 150);
 });
+// A browser puts the choices back after a reload or Back, without an input event.
+addEventListener("pageshow", refresh);
