@@ -28,6 +28,7 @@ func (c *compiler) field(from ast.Expr, name string, lenient bool) code {
 		if err != nil {
 			return nil, err
 		}
+		v, mask := unmark(v)
 		v, lenient := enter(v, lenient)
 		m, isMap := v.(map[string]any)
 		value, found := m[name]
@@ -35,11 +36,11 @@ func (c *compiler) field(from ast.Expr, name string, lenient bool) code {
 		case !isMap && (v != nil || !lenient):
 			return nil, fmt.Errorf("cannot read the field %q of %s", name, TypeName(v))
 		case lenient:
-			return optional{value, found}, nil
+			return mark(optional{value, found}, mask.member(name)), nil
 		case !found:
 			return nil, fmt.Errorf("%s has no field %q; if it may be absent, use has() or .? with orValue()", subject, name)
 		}
-		return value, nil
+		return mark(value, mask.member(name)), nil
 	}
 }
 
@@ -60,18 +61,23 @@ func (c *compiler) index(args []ast.Expr, lenient bool) code {
 		if err != nil {
 			return nil, err
 		}
+		v, mask := unmark(v)
+		key, keyMask := unmark(key)
 		v, lenient := enter(v, lenient)
 		if v == nil && lenient {
 			return optional{}, nil
 		}
 		item, err := element(v, key)
+		if item.present {
+			mask = elementMask(Marked{v, mask}, Marked{key, keyMask})
+		}
 		switch {
 		case err != nil:
 			return nil, err
 		case lenient:
-			return item, nil
+			return mark(item, mask), nil
 		case item.present:
-			return item.value, nil
+			return mark(item.value, mask), nil
 		case kindOf(v) == aList:
 			return nil, errors.New("the list has no item at that index")
 		}
@@ -98,6 +104,20 @@ func element(container, key any) (optional, error) {
 	return optional{}, fmt.Errorf("cannot index %s with %s", TypeName(container), TypeName(key))
 }
 
+// elementMask is that of an element that is present. A secret key picks a secret.
+func elementMask(container, key Marked) *Mask {
+	switch {
+	case key.Mask != nil:
+		return Whole
+	case container.Mask == nil:
+		return nil
+	case kindOf(container.Value) == aMap:
+		return container.Mask.member(Text(key.Value))
+	}
+	i, _ := position("a list's index", key.Value, 0, 1<<30)
+	return container.Mask.item(i)
+}
+
 // mapKey reads numbers and booleans as text, as JSON needs.
 func mapKey(v any) (string, error) {
 	if kindOf(v)&(aText|aNumber|aBool) == 0 {
@@ -118,6 +138,6 @@ func (c *compiler) has(e ast.Expr, args []ast.Expr) code {
 		if err != nil {
 			return nil, err
 		}
-		return v.(optional).present, nil
+		return plain(v).(optional).present, nil
 	}
 }

@@ -17,6 +17,7 @@ type function struct {
 	params   []param
 	optional int  // how many of the last params may be left out
 	variadic bool // the last param repeats
+	secrecy  secrecy
 	// run gets arguments that passed their params. It must not keep the slice.
 	run func(ev *evaluation, args []any) (any, error)
 }
@@ -40,6 +41,7 @@ var functions = func() map[string]function {
 	for _, group := range []map[string]function{textFunctions, listFunctions, mathFunctions, conversions, timeFunctions, optionalFunctions} {
 		maps.Copy(all, group)
 	}
+	all["reveal"] = function{usage: "reveal(value)", params: takes(anything), secrecy: reveals, run: converted}
 	return all
 }()
 
@@ -114,6 +116,10 @@ func (c *compiler) function(e ast.Expr, name string, f function, args []ast.Expr
 	if len(args) > len(f.params) && !f.variadic {
 		return c.fail(e, "%s() has too many arguments; write %s", name, f.usage)
 	}
+	if f.secrecy == reveals {
+		c.revealed++
+		defer func() { c.revealed-- }()
+	}
 	codes := make([]code, len(args))
 	for i, arg := range args {
 		codes[i] = c.argument(name, f.params[min(i, len(f.params)-1)], arg)
@@ -131,7 +137,13 @@ func (c *compiler) function(e ast.Expr, name string, f function, args []ast.Expr
 		if !ev.alive() {
 			return nil, ev.halted
 		}
-		v, err := f.run(ev, ev.stack[base:])
+		var v any
+		var err error
+		if ev.marked {
+			v, err = ev.callMarked(f, ev.stack[base:])
+		} else {
+			v, err = f.run(ev, ev.stack[base:])
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s(): %w", name, err)
 		}
@@ -143,19 +155,20 @@ func (c *compiler) function(e ast.Expr, name string, f function, args []ast.Expr
 func (c *compiler) argument(name string, p param, e ast.Expr) code {
 	arg := c.compile(e)
 	admitted := func(ev *evaluation) (any, error) {
-		v, err := arg(ev)
+		given, err := arg(ev)
+		v, mask := unmark(given)
 		switch {
 		case err != nil:
 			return nil, err
 		case kindOf(v)&p.kinds == 0:
 			return nil, fmt.Errorf("%s() needs %s, not %s", name, p.kinds, TypeName(v))
 		case p.convert == nil:
-			return v, nil
+			return given, nil
 		}
 		if v, err = p.convert(v); err != nil {
 			return nil, fmt.Errorf("%s(): %w", name, err)
 		}
-		return v, nil
+		return mark(v, mask), nil
 	}
 	if e.Kind() != ast.LiteralKind {
 		return admitted

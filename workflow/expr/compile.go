@@ -20,6 +20,8 @@ type compiler struct {
 	literals []literal
 	base     int      // the source's offset in its template
 	bound    []string // the macro variables in scope, by slot
+	leading  map[int64]bool
+	revealed int // the calls of reveal around what is being compiled
 	out      *Expr
 	problem  *Error
 }
@@ -30,8 +32,9 @@ func compileAt(source string, base int) (*Expr, error) {
 		problem.Offset += base
 		return nil, problem
 	}
-	c := compiler{info: tree.SourceInfo(), literals: literals, base: base, out: &Expr{source: source}}
+	c := compiler{info: tree.SourceInfo(), literals: literals, base: base, leading: map[int64]bool{}, out: &Expr{source: source}}
 	root := tree.Expr()
+	leading(root, c.leading)
 	c.out.run = c.result(root)
 	if c.problem != nil {
 		return nil, c.problem
@@ -101,7 +104,8 @@ func (c *compiler) variable(e ast.Expr, field string) code {
 			return func(ev *evaluation) (any, error) { return ev.locals[slot], nil }
 		}
 	}
-	c.out.refs = append(c.out.refs, Ref{name, field, c.base + c.offset(e)})
+	c.out.refs = append(c.out.refs, Ref{name, field, c.base + c.offset(e), c.revealed > 0})
+	leads := c.leading[e.ID()]
 	return func(ev *evaluation) (any, error) {
 		if ev.scope == nil {
 			return nil, nil
@@ -115,6 +119,18 @@ func (c *compiler) variable(e ast.Expr, field string) code {
 		}
 		if kindOf(v) == aStranger {
 			return Normalize(v)
+		}
+		if leads && ev.onto == name {
+			if ev.adds = true; kindOf(v) == aText {
+				return "", nil
+			}
+			return []any{}, nil
+		}
+		if ev.masks != nil {
+			if m := ev.masks.MaskOf(name, v); m != nil {
+				ev.marked = true
+				return mark(v, m), nil
+			}
 		}
 		return v, nil
 	}

@@ -29,21 +29,30 @@ type evaluation struct {
 	output int   // the size of the results that were measured
 	built  bool  // a list or map was made, so the result may be huge or hold timestamps
 	halted error // once set it ends the evaluation; not even && and || get past it
+
+	masks  MaskedScope // nil unless secrecy is followed
+	marked bool        // a secret was read
+	onto   string      // the variable that reads as empty where it leads; see [Template.MarkOnto]
+	adds   bool        // it did
 }
 
-func (ev *evaluation) evaluate(e *Expr) (any, error) {
+func (ev *evaluation) evaluate(e *Expr) (result Marked, _ error) {
 	if !ev.alive() {
-		return nil, ev.halted
+		return result, ev.halted
 	}
 	ev.locals, ev.built = make([]any, e.locals), false
 	v, err := e.run(ev)
-	if ev.halted != nil {
-		return nil, ev.halted
+	if ev.onto = ""; ev.halted != nil {
+		return result, ev.halted
 	}
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	return ev.export(v)
+	v, result.Mask = unmark(v)
+	if result.Value, err = ev.export(v); !result.Secret() {
+		result.Mask = nil
+	}
+	return result, err
 }
 
 // alive reports whether to go on. Every loop asks it.
@@ -74,14 +83,15 @@ func (ev *evaluation) build(count, size int) error {
 // test evaluates a condition. What it built is garbage afterwards, and is not charged.
 func (ev *evaluation) test(c code) (bool, error) {
 	before := ev.memory
-	b, err := condition(c(ev))
+	v, err := c(ev)
+	b, err := condition(plain(v), err)
 	ev.memory = before
 	return b, err
 }
 
 // release takes back what was charged since mark, if the result v cannot hold on to it.
 func (ev *evaluation) release(mark int, v any) {
-	if kindOf(v)&(aText|aList|aMap|anOptional) == 0 {
+	if kindOf(plain(v))&(aText|aList|aMap|anOptional) == 0 {
 		ev.memory = mark
 	}
 }

@@ -33,6 +33,8 @@ type Ref struct {
 	Name   string
 	Field  string // selected directly from it, as in a.b, a["b"] and has(a.b), or ""
 	Offset int    // as in Error
+	// Revealed is set inside reveal().
+	Revealed bool
 }
 
 // An Expr is a compiled expression. It is safe for concurrent use.
@@ -67,7 +69,8 @@ func (e *Expr) Alone() (Ref, bool) {
 // No error quotes a value from the scope.
 func (e *Expr) Eval(ctx context.Context, s Scope) (any, error) {
 	ev := &evaluation{ctx: ctx, scope: s}
-	return ev.evaluate(e)
+	v, err := ev.evaluate(e)
+	return v.Value, err
 }
 
 // Bool is Eval for a condition: anything but a boolean is an error.

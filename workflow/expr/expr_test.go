@@ -165,7 +165,7 @@ func TestCompileErrors(t *testing.T) {
 
 func TestRefs(t *testing.T) {
 	got := mustCompile(t, `a.b.all(x, x.y > c["d"]) && has(e.f) && lists.range(x) == g.?h.orValue(i.size())`).Refs()
-	want := []Ref{{"a", "b", 0}, {"c", "d", 17}, {"e", "f", 32}, {"x", "", 52}, {"g", "h", 58}, {"i", "", 71}}
+	want := []Ref{{"a", "b", 0, false}, {"c", "d", 17, false}, {"e", "f", 32, false}, {"x", "", 52, false}, {"g", "h", 58, false}, {"i", "", 71, false}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

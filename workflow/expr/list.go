@@ -11,14 +11,14 @@ import (
 const ordered = aBool | aNumber | aText | aTime | aDuration
 
 var listFunctions = map[string]function{
-	"size":        {usage: "size(value)", params: takes(aText | aList | aMap), run: size},
-	"reverse":     {usage: "list.reverse()", params: takes(aText | aList), run: reverse},
-	"slice":       {usage: "list.slice(start, end)", params: takes(aList, aNumber, aNumber), optional: 1, run: slice},
+	"size":        {usage: "size(value)", params: takes(aText | aList | aMap), secrecy: counts, run: size},
+	"reverse":     {usage: "list.reverse()", params: takes(aText | aList), secrecy: moves, run: reverse},
+	"slice":       {usage: "list.slice(start, end)", params: takes(aList, aNumber, aNumber), optional: 1, secrecy: moves, run: slice},
 	"sort":        {usage: "list.sort()", params: takes(aList), run: sortList},
 	"distinct":    {usage: "list.distinct()", params: takes(aList), run: distinct},
 	"flatten":     {usage: "list.flatten(depth)", params: takes(aList, aNumber), optional: 1, run: flatten},
-	"first":       {usage: "list.first()", params: takes(aList), run: first},
-	"last":        {usage: "list.last()", params: takes(aList), run: last},
+	"first":       {usage: "list.first()", params: takes(aList), secrecy: moves, run: first},
+	"last":        {usage: "list.last()", params: takes(aList), secrecy: moves, run: last},
 	"lists.range": {usage: "lists.range(count)", params: takes(aNumber), run: listRange},
 }
 

@@ -50,7 +50,7 @@ func (c *compiler) list(list ast.ListExpr) code {
 				out = append(out, v)
 			}
 		}
-		return out, nil
+		return ev.gather(out), nil
 	}
 }
 
@@ -69,11 +69,13 @@ func (c *compiler) mapLiteral(m ast.MapExpr) code {
 			return nil, err
 		}
 		out := make(map[string]any, len(entries))
+		var mask *Mask
 		for _, e := range entries {
 			k, v, err := both(ev, e.key, e.value)
 			if err != nil {
 				return nil, err
 			}
+			k, keyMask := unmark(k)
 			key, err := mapKey(k)
 			if err != nil {
 				return nil, err
@@ -81,17 +83,23 @@ func (c *compiler) mapLiteral(m ast.MapExpr) code {
 			if _, ok := out[key]; ok {
 				return nil, errors.New("a map has the same key twice")
 			}
-			if v, present := unwrapIf(e.optional, v); present {
-				out[key] = v
+			v, present := unwrapIf(e.optional, v)
+			if !present {
+				continue
+			}
+			v, member := unmark(v)
+			if out[key], mask = v, mask.withMember(key, member); keyMask != nil {
+				mask = mask.withName(key, Text(keyMask.Hide(key)))
 			}
 		}
-		return out, nil
+		return mark(out, mask), nil
 	}
 }
 
 func unwrapIf(wanted bool, v any) (value any, present bool) {
-	if o, ok := v.(optional); ok && wanted {
-		return o.value, o.present
+	inner, mask := unmark(v)
+	if o, ok := inner.(optional); ok && wanted {
+		return mark(o.value, mask), o.present
 	}
 	return v, true
 }

@@ -49,16 +49,34 @@ func (c *compiler) macro(e ast.Expr, name string, m macro, args []ast.Expr) code
 		if err != nil {
 			return nil, err
 		}
-		items, isList := v.([]any)
-		if entries, ok := v.(map[string]any); ok {
-			if items, err = ev.textList(sortedKeys(entries)); err != nil {
-				return nil, err
-			}
-		} else if !isList {
-			return nil, fmt.Errorf("%s() needs a list or a map, not %s", name, TypeName(v))
+		v, mask := unmark(v)
+		items, err := ev.itemsOf(name, Marked{v, mask})
+		if err != nil {
+			return nil, err
 		}
-		return m.run(ev, loop{items, slot, bodies})
+		result, err := m.run(ev, loop{items, slot, bodies})
+		if result = ev.gather(result); mask.covers(v) {
+			result = derived(plain(result), Marked{v, mask})
+		}
+		return result, err
 	}
+}
+
+// itemsOf gives what a macro goes through, each with its own mark.
+func (ev *evaluation) itemsOf(macro string, source Marked) ([]any, error) {
+	switch x := source.Value.(type) {
+	case []any:
+		return spread(x, source.Mask), nil
+	case map[string]any:
+		names, err := ev.textList(sortedKeys(x))
+		for i, name := range names {
+			if m := source.Mask; m != nil && (m.covers(x) || m.Names[name.(string)] != "") {
+				names[i] = mark(name, Whole)
+			}
+		}
+		return names, err
+	}
+	return nil, fmt.Errorf("%s() needs a list or a map, not %s", macro, TypeName(source.Value))
 }
 
 // test evaluates the first body for an item, as a condition.
@@ -121,6 +139,9 @@ func sortBy(ev *evaluation, l loop) (any, error) {
 	keys, err := l.values(ev)
 	if err != nil {
 		return nil, err
+	}
+	for i, key := range keys {
+		keys[i] = plain(key)
 	}
 	sorted, err := ev.sort(l.items, keys)
 	if err != nil {

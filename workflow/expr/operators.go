@@ -55,8 +55,22 @@ func (c *compiler) operator(name string, args []ast.Expr) (code, bool) {
 		if err != nil {
 			return nil, err
 		}
-		return op(ev, a, b)
+		return ev.apply(op, a, b)
 	}, true
+}
+
+func (ev *evaluation) apply(op binary, a, b any) (any, error) {
+	if !ev.marked {
+		return op(ev, a, b)
+	}
+	var left, right Marked
+	left.Value, left.Mask = unmark(a)
+	right.Value, right.Mask = unmark(b)
+	v, err := op(ev, left.Value, right.Value)
+	if kinds := kindOf(v) | kindOf(left.Value) | kindOf(right.Value); kinds == aText || kinds == aList { // only + gives these
+		return mark(v, JoinedMask(left, right)), err
+	}
+	return derived(v, left, right), err
 }
 
 // operand reads a type's name as that type only opposite type(x); elsewhere it is a variable.
@@ -107,11 +121,12 @@ func negation(operand code) code {
 		if err != nil {
 			return nil, err
 		}
+		v, mask := unmark(v)
 		switch x := v.(type) {
 		case json.Number:
-			return negateNumber(x), nil
+			return mark(negateNumber(x), mask), nil
 		case time.Duration:
-			return -x, nil
+			return mark(-x, mask), nil
 		}
 		return nil, fmt.Errorf("cannot negate %s", TypeName(v))
 	}

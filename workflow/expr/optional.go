@@ -25,7 +25,7 @@ func unwrap(v any) any {
 }
 
 var optionalFunctions = map[string]function{
-	"optional.of": {usage: "optional.of(value)", params: takes(anything), run: func(_ *evaluation, args []any) (any, error) {
+	"optional.of": {usage: "optional.of(value)", params: takes(anything), secrecy: passes, run: func(_ *evaluation, args []any) (any, error) {
 		return optional{args[0], true}, nil
 	}},
 	"optional.none": {usage: "optional.none()", run: func(*evaluation, []any) (any, error) {
@@ -34,7 +34,7 @@ var optionalFunctions = map[string]function{
 	"hasValue": {usage: "a.?b.hasValue()", params: takes(anything), run: func(_ *evaluation, args []any) (any, error) {
 		return unwrap(args[0]) != nil, nil
 	}},
-	"value": {usage: "a.?b.value()", params: takes(anything), run: func(_ *evaluation, args []any) (any, error) {
+	"value": {usage: "a.?b.value()", params: takes(anything), secrecy: passes, run: func(_ *evaluation, args []any) (any, error) {
 		if v := unwrap(args[0]); v != nil {
 			return v, nil
 		}
@@ -49,15 +49,16 @@ func (c *compiler) fallback(e ast.Expr, name string, args []ast.Expr) code {
 	}
 	first, second, unwraps := c.compile(args[0]), c.compile(args[1]), name == "orValue"
 	return func(ev *evaluation) (any, error) {
-		v, err := first(ev)
+		given, err := first(ev)
+		v, mask := unmark(given)
 		switch {
 		case err != nil:
 			return nil, err
 		case unwrap(v) == nil:
 			return second(ev)
 		case unwraps:
-			return unwrap(v), nil
+			return mark(unwrap(v), mask), nil
 		}
-		return v, nil
+		return given, nil
 	}
 }

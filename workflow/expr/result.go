@@ -21,7 +21,7 @@ func (c *compiler) result(e ast.Expr) code {
 		if err != nil {
 			return nil, err
 		}
-		sum, err := add(ev, a, b)
+		sum, err := ev.apply(add, a, b)
 		ev.built = false
 		return sum, err
 	}
@@ -31,10 +31,12 @@ func exportingLists(operand code) code {
 	return func(ev *evaluation) (any, error) {
 		ev.built = false
 		v, err := operand(ev)
-		if err != nil || kindOf(v) != aList {
+		list, mask := unmark(v)
+		if err != nil || kindOf(list) != aList {
 			return v, err
 		}
-		return ev.export(v)
+		list, err = ev.export(list)
+		return mark(list, mask), err
 	}
 }
 

@@ -94,25 +94,36 @@ func (t *Template) Holes() []*Expr { return t.holes }
 
 // Fill gives the value of each hole. The holes share one bound on memory.
 func (t *Template) Fill(ctx context.Context, s Scope) ([]any, error) {
+	values, _, err := t.fill(&evaluation{ctx: ctx, scope: s})
+	return values, err
+}
+
+// fill gives no masks unless a hole has one.
+func (t *Template) fill(ev *evaluation) (values []any, masks []*Mask, _ error) {
 	if len(t.holes) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
-	ev := &evaluation{ctx: ctx, scope: s}
-	values := make([]any, len(t.holes))
+	values = make([]any, len(t.holes))
 	room := maxMemory
 	for i, hole := range t.holes {
 		v, err := ev.evaluate(hole)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if len(values) > 1 { // many holes could repeat one big value
-			if room -= sizeWithin(v, room); room < 0 {
-				return nil, errMemory
+			if room -= sizeWithin(v.Value, room); room < 0 {
+				return nil, nil, errMemory
 			}
 		}
-		values[i] = v
+		if values[i] = v.Value; v.Mask == nil {
+			continue
+		}
+		if masks == nil {
+			masks = make([]*Mask, len(values))
+		}
+		masks[i] = v.Mask
 	}
-	return values, nil
+	return values, masks, nil
 }
 
 // Render builds the value from one value per hole. Text that is exactly one hole keeps its type.
@@ -150,17 +161,23 @@ func (t *Template) renderItems(holes []any) any {
 
 // Eval renders the template with its holes filled.
 func (t *Template) Eval(ctx context.Context, s Scope) (any, error) {
+	v, err := t.evaluate(&evaluation{ctx: ctx, scope: s})
+	return v.Value, err
+}
+
+func (t *Template) evaluate(ev *evaluation) (Marked, error) {
 	if t.isOneHole() {
-		return t.holes[0].Eval(ctx, s)
+		return ev.evaluate(t.holes[0])
 	}
-	holes, err := t.Fill(ctx, s)
+	holes, masks, err := t.fill(ev)
 	if err != nil {
-		return nil, err
+		return Marked{}, err
 	}
+	v := Marked{t.Render(holes), t.maskOf(holes, masks)}
 	if len(t.items) > 0 { // a loop could wrap a value until it can be stored but never read
-		return Normalize(t.Render(holes))
+		v.Value, err = Normalize(v.Value)
 	}
-	return t.Render(holes), nil
+	return v, err
 }
 
 // A Part is a stretch of rendered text: the author's own, or the [Text] of a hole's value.
