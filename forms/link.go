@@ -35,10 +35,17 @@ type Link struct {
 }
 
 // A Signer makes and verifies the tokens of form links. It is safe for concurrent use.
-type Signer struct{ key []byte }
+type Signer struct {
+	key []byte
+	// purpose keeps its tokens apart from all else that the key signs.
+	purpose string
+}
 
 // NewSigner returns a Signer for a key, which should be 32 random bytes.
-func NewSigner(key []byte) *Signer { return &Signer{bytes.Clone(key)} }
+func NewSigner(key []byte) *Signer { return &Signer{bytes.Clone(key), "fermata form link\x00"} }
+
+// PersonOnly returns the signer of person-only links. Its tokens and those of s tell nothing of each other.
+func (s *Signer) PersonOnly() *Signer { return &Signer{s.key, "fermata person-only link\x00"} }
 
 // Token gives the token of a run's pause. Changing the nonce revokes it.
 func (s *Signer) Token(run uuid.UUID, pause int, nonce string) string {
@@ -53,7 +60,7 @@ func (s *Signer) Verify(l Link, nonce string) bool {
 func (s *Signer) sign(run uuid.UUID, pause int, nonce string) []byte {
 	address := binary.BigEndian.AppendUint32(run[:], uint32(pause))
 	mac := hmac.New(sha256.New, s.key)
-	mac.Write([]byte("fermata form link\x00")) // the key may sign other things
+	mac.Write([]byte(s.purpose))
 	mac.Write(address)
 	mac.Write([]byte(nonce))
 	return mac.Sum(address)[:addressSize+macSize]

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -39,6 +40,8 @@ func runSchema(outputs forms.Fields) map[string]any {
 		{Name: "form", Type: forms.Object, Description: "What a paused run waits on.", Fields: forms.Fields{
 			{Name: "url", Type: forms.String},
 			{Name: "title", Type: forms.String},
+			{Name: "person_only", Type: forms.Boolean},
+			{Name: "assigned", Type: forms.Boolean},
 			{Name: "waiting_for", Type: forms.List, Items: &forms.Field{Type: forms.String}},
 			{Name: "expires_at", Type: forms.String},
 			{Name: "uses_left", Type: forms.Integer},
@@ -108,16 +111,26 @@ func narrateOutcome(o dryrun.Outcome) string {
 }
 
 func (c *call) narrateForm(f *workflow.FormSummary, follow string) string {
-	who := "a person"
-	if len(f.WaitingFor) > 0 {
-		who = strings.Join(f.WaitingFor, " or ")
-	}
 	if f.URL == "" {
+		who := cmp.Or(strings.Join(f.WaitingFor, " or "), "a person")
 		return fmt.Sprintf(" until %s answers its form.%s", who, follow)
 	}
 	form := fmt.Sprintf(" on the form %q, open until %s: %s\n", f.Title, f.ExpiresAt.Format(time.RFC3339), f.URL)
 	if f.CanSubmit && c.p.CanUse("submit_form") {
 		return form + "Answer it with read_form and submit_form, or give the link to your user."
 	}
-	return fmt.Sprintf("%sYou may not answer it: give the link to %s.%s", form, who, follow)
+	return form + "You may not answer it. " + whatToSay(f) + follow
+}
+
+// whatToSay words a form that waits for people, for the model to pass on.
+func whatToSay(f *workflow.FormSummary) string {
+	say := "This needs a decision from a person. Open this link to answer."
+	switch {
+	case f.Assigned:
+		who := cmp.Or(strings.Join(f.WaitingFor, " or "), "someone who is yet to be asked")
+		say = "This waits for " + who + ", who must sign in at this link to answer."
+	case f.PersonOnly:
+		say = "This needs your decision. Open this link and sign in to Fermata to answer."
+	}
+	return `Do not open the link yourself. Give it to your user, and tell them: "` + say + `"`
 }

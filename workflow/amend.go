@@ -22,7 +22,7 @@ func (e *Engine) HandOver(ctx context.Context, p access.Principal, link, to stri
 	}
 	defer r.release()
 	return r.change(ctx, func() (proposal, error) {
-		f, err := r.formAt(p, claim, "submit_form")
+		f, err := r.formAt(ctx, p, claim, "submit_form")
 		if err != nil {
 			return proposal{}, err
 		}

@@ -17,8 +17,12 @@ import (
 type FormSummary struct {
 	// URL and Title go only to the token that started the run, to administrators,
 	// to assignees, and to tokens in scope if the form allows agents.
-	URL         string    `json:"url,omitempty"`
-	Title       string    `json:"title,omitempty"`
+	URL   string `json:"url,omitempty"`
+	Title string `json:"title,omitempty"`
+	// PersonOnly says that URL is not the bearer link: it opens only for a person who signs in.
+	PersonOnly bool `json:"person_only,omitempty"`
+	// Assigned says that only named people may answer. WaitingFor lists those who have yet to.
+	Assigned    bool      `json:"assigned,omitempty"`
 	WaitingFor  []string  `json:"waiting_for,omitempty"`
 	ExpiresAt   time.Time `json:"expires_at"`
 	UsesLeft    int       `json:"uses_left"`
@@ -73,14 +77,32 @@ func (r *liveRun) refusal(p access.Principal, f *run.Form) error {
 	return needTool(p, "submit_form")
 }
 
+// summaryOf is what anyone who may know of a form sees.
+func summaryOf(f *run.Form) FormSummary {
+	return FormSummary{
+		Assigned: len(f.Assignees) > 0, WaitingFor: f.WaitingFor(),
+		ExpiresAt: f.ExpiresAt, UsesLeft: f.UsesLeft(), AllowAgents: f.AllowAgents,
+	}
+}
+
 func (r *liveRun) formSummary(p access.Principal, f *run.Form) FormSummary {
-	s := FormSummary{WaitingFor: f.WaitingFor(), ExpiresAt: f.ExpiresAt, UsesLeft: f.UsesLeft(), AllowAgents: f.AllowAgents}
+	s := summaryOf(f)
 	// A token is not its owner: it gets no link to a form that is meant for people.
 	trusted := p.Kind == access.KindUser && p.Among(f.Assignees) || f.AllowAgents && p.Reaches(r.state.Ruleset)
 	if trusted || p.IsAdmin() || r.startedBy(p) {
-		s.URL, s.Title, s.CanSubmit = r.link(f), f.Title, r.refusal(p, f) == nil
+		r.disclose(&s, p, f, getsPersonOnly(p, f))
 	}
 	return s
+}
+
+// disclose adds the title and one of the two links.
+func (r *liveRun) disclose(s *FormSummary, p access.Principal, f *run.Form, personOnly bool) {
+	s.Title, s.PersonOnly, s.CanSubmit = f.Title, personOnly, r.refusal(p, f) == nil
+	if personOnly {
+		s.URL = r.engine.BaseURL() + "/f/" + r.personOnlyToken(f)
+	} else {
+		s.URL = r.link(f)
+	}
 }
 
 func (r *liveRun) openForm(p access.Principal, f *run.Form) OpenForm {
@@ -94,7 +116,7 @@ func (e *Engine) Form(ctx context.Context, p access.Principal, link string) (*Fo
 		return nil, err
 	}
 	defer r.release()
-	f, err := r.formAt(p, claim, "read_form")
+	f, err := r.formAt(ctx, p, claim, "read_form")
 	if err == nil {
 		err = f.Usable(journal.Now())
 	}
@@ -112,7 +134,9 @@ func (e *Engine) Form(ctx context.Context, p access.Principal, link string) (*Fo
 		CanHandOver: refusal == nil && len(f.Assignees) > 0 && f.Findings == nil,
 		scope:       r.state.Scope(f, r.env(ctx)), timeout: r.rulesets[f.Ruleset].Timeout,
 	}
-	form.URL, form.Title, form.CanSubmit = r.link(f), f.Title, refusal == nil // the caller has shown the link
+	if form.URL == "" { // showing one link never earns the other
+		r.disclose(&form.FormSummary, p, f, getsPersonOnly(p, f) || r.isPersonOnly(claim, f))
+	}
 	form.Description, form.Described, form.Schema = expr.Join(form.DescriptionParts), form.Fields.Describe(), form.Fields.Schema()
 	if refusal != nil {
 		form.Refusal = fault.From(refusal)

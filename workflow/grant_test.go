@@ -93,7 +93,7 @@ func TestALinkForPeopleGoesOnlyToItsStarter(t *testing.T) {
 		r.check(err)
 		r.same([]any{len(listed.Forms), listed.Forms[0].URL}, []any{1, open.Form.URL})
 
-		result, err := r.submit(linkHolder, human, sayYes)
+		result, err := r.submit(linkHolder, r.expect(human, workflow.Paused), sayYes)
 		r.check(err)
 		r.same([]any{result.Status, result.Outputs}, []any{workflow.Completed, nil})
 	})

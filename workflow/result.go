@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -87,9 +88,21 @@ func (r *liveRun) result(p access.Principal) Result {
 	}
 	if readable {
 		result.Decision, result.Findings = s.Decision(), findingsOf(s)
-		result.Outputs, result.Warnings = copyValues(s.Mask(r.rulesets, s.Outputs)), slices.Clone(s.Warnings)
+		result.Outputs, result.Warnings = copyValues(s.Mask(r.rulesets, s.Outputs)), warningsFor(p, s)
 	}
 	return result
+}
+
+// warningsFor gives their causes only to administrators: the service that refused a notification
+// may have quoted the bearer link, in a spelling that no mask would find.
+func warningsFor(p access.Principal, s *run.State) []string {
+	warnings := slices.Clone(s.Warnings)
+	if !p.IsAdmin() {
+		for i, warning := range warnings {
+			warnings[i], _, _ = strings.Cut(warning, ": ")
+		}
+	}
+	return slices.Compact(warnings)
 }
 
 // settle returns the result once the run has settled, or patience has run out.

@@ -78,7 +78,7 @@ func (e *Engine) holdAnswered(ctx context.Context, p access.Principal, link stri
 
 // proposeAnswer also names the linked run, if this is a later use of the link.
 func (r *liveRun) proposeAnswer(ctx context.Context, link forms.Link, command run.Submit) (next proposal, linked uuid.UUID, err error) {
-	f, err := r.formAt(command.By, link, "submit_form")
+	f, err := r.formAt(ctx, command.By, link, "submit_form")
 	if err != nil {
 		return next, linked, err
 	}

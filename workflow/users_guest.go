@@ -15,8 +15,8 @@ import (
 	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
-// A guest is an assignee with no account, who proves their address for one form.
-// In this file, form is the token of that form's link.
+// A guest has no account, and proves their address for one form: as its assignee, or as the owner
+// of the token that asked. In this file, form is the token of the link that they came by.
 
 var (
 	proofsByAddress = quota{"requests for a link to this address", 5, 15 * time.Minute}
@@ -29,8 +29,8 @@ func (e *Engine) SendsMail() bool {
 	return known && action.Missing == ""
 }
 
-// MailProof mails a one-time link to an address, if the form is assigned to it. Neither the
-// result nor the time that it takes tells whether it is.
+// MailProof mails a one-time link to an address, if that could make it the form's guest.
+// Neither the result nor the time that it takes tells whether it could.
 func (e *Engine) MailProof(ctx context.Context, form, address string) error {
 	if !e.SendsMail() {
 		return fault.New(fault.Disabled, "this server sends no mail")
@@ -51,14 +51,14 @@ func (e *Engine) MailProof(ctx context.Context, form, address string) error {
 	if err != nil {
 		return err
 	}
-	form = r.token(f)
-	if err := e.attempts.take(proofsByForm, form); err != nil {
+	if err := e.attempts.take(proofsByForm, r.token(f)); err != nil {
 		return err
 	}
-	if err := e.attempts.take(proofsByAddress, form+email); err != nil {
+	if err := e.attempts.take(proofsByAddress, r.token(f)+email); err != nil {
 		return err
 	}
-	if slices.Contains(f.Assignees, email) {
+	if slices.Contains(f.Assignees, email) || len(f.Assignees) == 0 && email == r.tokenOwner() {
+		form = r.tokenLike(claim, f)
 		e.scheduler.goroutines.Go(func() { e.sendProof(form, email) })
 	}
 	return nil
@@ -72,7 +72,10 @@ func (e *Engine) sendProof(form, email string) {
 	body := fmt.Sprintf("This address has an account, so it gets no one-time link. Sign in at the form:\n\n<%s>\n\n"+
 		"If you have no password, ask your administrator for one.", link)
 	user, err := e.users().Get(ctx, email)
-	if user == nil {
+	if err == nil && user == nil {
+		if err = e.refuseRemoved(ctx, email); fault.Is(err, fault.Forbidden) {
+			return
+		}
 		body = fmt.Sprintf("Open this link to confirm your address and answer the form:\n\n<%s/confirm/%s>\n\n"+
 			"It works once, within %.0f minutes. Do not forward it. If you did not ask for it, ignore this mail.",
 			link, proof, proofTicket.lifetime.Minutes())

@@ -61,13 +61,17 @@ func (e *Engine) SignIn(ctx context.Context, address, password string) (Session,
 	return e.session(email, user), nil
 }
 
-// SignInVerified begins a session for an address that the caller has verified. It needs no account.
+// SignInVerified begins a session for an address that the caller has verified. It needs no account,
+// but refuses someone whose account was removed.
 func (e *Engine) SignInVerified(ctx context.Context, address string) (Session, error) {
 	email, err := parseOwnAddress(address)
 	if err != nil {
 		return Session{}, err
 	}
 	user, err := e.users().Get(ctx, email)
+	if err == nil && user == nil {
+		err = e.refuseRemoved(ctx, email)
+	}
 	if err != nil {
 		return Session{}, err
 	}

@@ -83,6 +83,9 @@ func (e *Engine) redeem(ctx context.Context, p purpose, token string) (t ticket,
 	if user, err = e.users().Get(ctx, t.Email); err == nil && user.stamp() != t.Stamp {
 		return ticket{}, nil, errTicketUsed()
 	}
+	if err == nil && user == nil {
+		err = e.refuseRemoved(ctx, t.Email)
+	}
 	return t, user, err
 }
 

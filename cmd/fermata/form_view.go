@@ -11,6 +11,9 @@ import (
 func (d *details) addForm(form workflow.FormSummary) {
 	d.add("form", form.Title)
 	d.add("link", form.URL)
+	if form.PersonOnly {
+		d.add("opens for", "a person who signs in")
+	}
 	d.add("waits for", strings.Join(form.WaitingFor, ", "))
 	d.add("expires", moment(form.ExpiresAt))
 	if form.UsesLeft > 1 {

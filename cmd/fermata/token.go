@@ -18,9 +18,9 @@ func tokenCommand() *cobra.Command {
 	return withSubcommands(&cobra.Command{
 		Use:     "token",
 		Aliases: []string{"tokens"},
-		Short:   "Create, list and revoke the tokens that agents connect with",
+		Short:   "Create, list, change and revoke the tokens that agents connect with",
 		Example: "  fermata token create assistant --ruleset expense_approval",
-	}, tokenCreate(), tokenList(), tokenRevoke())
+	}, tokenCreate(), tokenList(), tokenUpdate(), tokenRevoke())
 }
 
 func tokenCreate() *cobra.Command {
@@ -54,6 +54,7 @@ func tokenCreate() *cobra.Command {
 	flags.StringVar(&request.Expires, "expires", "", "a `duration` or a date (default: never)")
 	flags.IntVar(request.Rate, "rate", 6000, "calls a minute; 0 is no limit")
 	flags.StringVar(&request.Owner, "owner", "", "the e-mail `address` of the person that it acts for")
+	flags.BoolVar(&request.RelayLinks, "relay-links", false, relayLinksHelp)
 	flags.BoolVar(&request.InURL, "in-url", false, "let it work in the MCP URL, for clients that cannot send a header")
 	flags.BoolVar(&request.Elicit, "elicit", false, "put a form that allows agents to the client's user, within the call")
 	return cmd
@@ -78,6 +79,9 @@ func createToken(cmd *cobra.Command, api client.Client, request workflow.TokenRe
 		d.add("id", token.ID)
 		d.add("rule sets", scope(token.Token))
 		d.add("tools", cmp.Or(strings.Join(token.ToolNames, ", "), "none"))
+		if token.RelayLinks {
+			d.add("links", "bearer links, with which it could answer for a person")
+		}
 		d.add("expires", cmp.Or(moment(token.ExpiresAt), "never"))
 		p.table(d)
 		p.line("")
@@ -124,8 +128,8 @@ func tokenList() *cobra.Command {
 		Example: "  fermata token list",
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
 		return call(cmd, api, client.Route(http.MethodGet, "tokens").Where(pageQuery(cmd)), func(p printer, list workflow.TokenPage) {
-			page(p, "tokens", "ID,NAME,STATE,RULE SETS,TOOLS,OAUTH CLIENT", list.Tokens, list.NextCursor, func(token workflow.Token) []string {
-				return []string{token.ID, token.Name, tokenState(token), scope(token), string(token.Tools), oauthClient(token)}
+			page(p, "tokens", "ID,NAME,STATE,RULE SETS,TOOLS,LINKS,OAUTH CLIENT", list.Tokens, list.NextCursor, func(token workflow.Token) []string {
+				return []string{token.ID, token.Name, tokenState(token), scope(token), string(token.Tools), linksOf(token), oauthClient(token)}
 			})
 		})
 	}))

@@ -36,6 +36,8 @@ type Grant struct {
 	StoragePrefix string `json:"storage_prefix,omitempty"`
 	ContextFiles  Level  `json:"context_files,omitempty"`
 	Prompts       bool   `json:"prompts,omitempty"`
+	// RelayLinks gives it bearer links to the forms that are for people, with which it could answer them.
+	RelayLinks bool `json:"relay_links,omitempty"`
 	// Projects are those whose issues it may read and change.
 	Projects []string `json:"projects,omitempty"`
 	// Tools is [DefaultSelector] when empty.

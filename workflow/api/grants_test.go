@@ -61,6 +61,7 @@ var coreReach = []reachRow{
 	{"POST uploads?name=a.txt", "a", "scoped reader writer elsewhere"},
 	{"GET tokens", "", ""},
 	{"POST tokens", `{"name": "a"}`, ""},
+	{"PATCH tokens/{id}", `{"relay_links": true}`, ""},
 	{"DELETE tokens/{id}", "", ""},
 	{"GET groups", "", ""},
 	{"PUT groups/{name}", `{"tools": "forms"}`, ""},

@@ -13,6 +13,11 @@ func tokenRoutes(e *workflow.Engine) resource {
 		parameters: paging(),
 		endpoint:   paged(func(c *call, page workflow.Page) (workflow.TokenPage, error) { return e.Tokens(c.ctx, c.by, page) }),
 	}, {
+		method: "PATCH", path: v1 + "/tokens/{id}", id: "updateToken", summary: "Change whether a connection token gets bearer links",
+		endpoint: exchanges(func(c *call, u workflow.TokenUpdate) (workflow.Token, error) {
+			return e.UpdateToken(c.ctx, c.by, c.PathValue("id"), u)
+		}),
+	}, {
 		method: "DELETE", path: v1 + "/tokens/{id}", id: "revokeToken", summary: "Revoke a connection token",
 		endpoint: gives(func(c *call) (workflow.Token, error) { return e.RevokeToken(c.ctx, c.by, c.PathValue("id")) }),
 	}}}

@@ -19,6 +19,8 @@ func TestTokenLifeCycle(t *testing.T) {
 	}
 	c.as("").call("GET runs", "", "X-API-Key", secret).is(200)
 	c.as("").call("GET runs", "", "Authorization", "bearer  "+secret).is(200)
+	c.call("PATCH tokens/"+id, `{"relay_links": true}`).is(200).has("relay_links", "true")
+	c.call("PATCH tokens/"+id, `{}`).refuses(422, "invalid_values", "nothing to change")
 	c.call("DELETE tokens/"+id, "").is(200).has("id", id)
 
 	missing := c.as("").call("GET runs", "").refuses(401, "unauthorized").sends("WWW-Authenticate", `Bearer realm="fermata"`)

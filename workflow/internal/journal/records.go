@@ -55,6 +55,18 @@ func (r Records[T]) get(ctx context.Context, key string) (doc *T, version uint64
 	return doc, version, err
 }
 
+// Deleted reports whether there was once a record with the key, and now is none.
+func (r Records[T]) Deleted(ctx context.Context, key string) (deleted bool, err error) {
+	if doc, err := r.Get(ctx, key); doc != nil || err != nil {
+		return false, err
+	}
+	err = r.Replay(ctx, r.Kind+"/"+key, 0, func(c eventlog.Commit) (bool, error) {
+		deleted = len(c.Summary) == 0
+		return true, nil
+	})
+	return deleted, err
+}
+
 // Update replaces a record with what edit makes of it; nil is no record, on both
 // sides. edit may change its argument, and is called again after a rival's write.
 // Nothing is written if it fails or changes nothing.
