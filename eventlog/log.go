@@ -66,6 +66,9 @@ type Commit struct {
 	Position, Origin Position
 	// Erased holds, in order, the positions that a tombstone emptied. The log sets it.
 	Erased []Position
+	// Damaged marks what stands in for a commit that cannot be read. It has a Position and,
+	// if the log can tell, a Stream, a Version and an Origin.
+	Damaged bool
 }
 
 // A Row is one entry of a view. Only one stream may produce a given key.

@@ -63,7 +63,7 @@ func (s *Store) Load(ctx context.Context, stream string, after uint64, limit int
 }
 
 // Follow implements [Log]. It returns the sound commits before a damaged one,
-// and fails when that one is next.
+// and a [DamageError] when that one is next.
 func (s *Store) Follow(ctx context.Context, after Position, limit int) ([]Commit, error) {
 	if err := s.waitPast(ctx, after); err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (s *Store) Follow(ctx context.Context, after Position, limit int) ([]Commit
 				err = fmt.Errorf("%w: it is missing", ErrDamaged)
 			}
 			if err != nil {
-				return fmt.Errorf("commit %d: %w", after+1, err)
+				return err
 			}
 			after = r.Position
 			p.add(r.Commit)
@@ -89,6 +89,9 @@ func (s *Store) Follow(ctx context.Context, after Position, limit int) ([]Commit
 		return nil
 	})
 	if len(p.commits) == 0 {
+		if errors.Is(err, ErrDamaged) {
+			err = s.damageAfter(after, err)
+		}
 		return nil, err
 	}
 	// A gap can lead past the mark, when a tombstone that is being synced has made it.

@@ -1,10 +1,13 @@
 package workflow
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -12,6 +15,8 @@ import (
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/eventlog/cluster"
 	"github.com/fermata/fermata/eventlog/relay"
+	"github.com/fermata/fermata/workflow/fault"
+	"github.com/fermata/fermata/workflow/internal/journal"
 	"github.com/fermata/fermata/workflow/ruleset"
 	"github.com/fermata/fermata/workflow/run"
 )
@@ -36,22 +41,46 @@ type cloudEvent struct {
 	Data        map[string]any `json:"data"`
 }
 
-// messages leaves out the per-rule trace. The exposed values that it set go with the commit's next event.
+// Why an event lacks its values, as its member "omitted" says.
+const (
+	omittedForSize    = "too_large"
+	omittedForDamage  = "damaged"
+	omittedForRuleset = "ruleset_unavailable"
+)
+
+// messages fails only for a cause that passes.
 func (e *Engine) messages(ctx context.Context, c eventlog.Commit) (messages []relay.Message, err error) {
+	if c.Damaged {
+		return e.damageNotice(ctx, c, eventlog.ErrDamaged), nil
+	}
 	id, isRun := runOfStream(c.Stream)
 	if !isRun {
 		return nil, nil
 	}
 	var s summary
 	if err := json.Unmarshal(c.Summary, &s); err != nil {
-		return nil, err
+		return e.damageNotice(ctx, c, err), nil
 	}
 	var rs *ruleset.RuleSet
 	if s.Version != "" {
-		if rs, err = e.version(ctx, s.Version); err != nil {
+		if rs, err = e.version(ctx, s.Version); fault.Is(err, fault.Unavailable) {
+			return nil, err
+		} else if err != nil {
 			e.Logger().Warn("publishing events without their exposed values", "run", id, "error", causeOf(err))
 		}
 	}
+	err = withoutPanic(func() (err error) {
+		messages, err = publishedOf(c, s, rs)
+		return err
+	})
+	if err != nil {
+		return e.damageNotice(ctx, c, err), nil
+	}
+	return messages, nil
+}
+
+// publishedOf leaves out the per-rule trace. The exposed values that it set go with the commit's next event.
+func publishedOf(c eventlog.Commit, s summary, rs *ruleset.RuleSet) (messages []relay.Message, _ error) {
 	project, set, added := exposing(rs), map[string]any{}, map[string]any{}
 	for i, event := range c.Events {
 		trace := run.IsTrace(event.Type)
@@ -74,20 +103,64 @@ func (e *Engine) messages(ctx context.Context, c eventlog.Commit) (messages []re
 			}
 			continue
 		}
-		if data["ruleset"] = s.Ruleset; len(set) > 0 {
+		if len(set) > 0 {
 			data["set"], set = set, map[string]any{}
 		}
 		if len(added) > 0 {
 			data["append"], added = added, map[string]any{}
 		}
-		m := relay.Message{Subject: "fermata.events." + s.Ruleset + "." + event.Type, ID: eventID(c, i)}
-		m.Data, err = json.Marshal(cloudEvent{"1.0", m.ID, "/fermata/rulesets/" + s.Ruleset, event.Type, id.String(), c.Time, "application/json", data})
-		if err != nil {
-			return nil, err
+		if rs == nil && s.Version != "" {
+			data["omitted"] = omittedForRuleset
 		}
-		messages = append(messages, m)
+		messages = append(messages, messageOf(c, eventID(c, i), s.Ruleset, event.Type, data))
 	}
 	return messages, nil
+}
+
+func messageOf(c eventlog.Commit, id, name, eventType string, data map[string]any) relay.Message {
+	encode := func(data map[string]any) []byte {
+		data["ruleset"] = name
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false) // which makes markup up to six times as long
+		event := cloudEvent{"1.0", id, "/fermata/rulesets/" + name, eventType, strings.TrimPrefix(c.Stream, runStreamPrefix), c.Time, "application/json", data}
+		_ = encoder.Encode(event) // it holds only what was decoded from JSON
+		return bytes.TrimSpace(text.Bytes())
+	}
+	return relay.Message{Subject: "fermata.events." + name + "." + eventType, ID: id, Data: encode(data), Shorten: func(room int) []byte {
+		shown := map[string]any{"omitted": omittedForSize}
+		keep(shown, data, metadata)
+		if short := encode(shown); len(short) <= room {
+			return short
+		}
+		return encode(map[string]any{"omitted": omittedForSize})
+	}}
+}
+
+// damageNotice stands in for all the events of a commit that cannot be read.
+func (e *Engine) damageNotice(ctx context.Context, c eventlog.Commit, cause error) []relay.Message {
+	e.Logger().Error("the feed goes on past a commit that cannot be read", "position", c.Position, "stream", c.Stream, "error", cause)
+	if _, isRun := runOfStream(c.Stream); !isRun {
+		return nil
+	}
+	if c.Time.IsZero() {
+		c.Time = journal.Now()
+	}
+	id := strings.TrimSuffix(eventID(c, 0), "0") + omittedForDamage
+	return []relay.Message{messageOf(c, id, e.rulesetAt(ctx, c.Origin), "run.damaged", map[string]any{"omitted": omittedForDamage})}
+}
+
+// rulesetAt names the rule set of the run that began at a position, without reading the run. It is "_" if the views cannot tell.
+func (e *Engine) rulesetAt(ctx context.Context, origin eventlog.Position) string {
+	rank := func(position eventlog.Position) []byte { return binary.BigEndian.AppendUint64(nil, uint64(position)) }
+	rows, _, err := e.journal.Merge(ctx, journal.Merge{
+		View: runsView, RankBytes: runRankBytes, Prefixes: [][]byte{nil},
+		Admit: func([]string) bool { return true }, After: rank(origin - 1), Limit: 1,
+	})
+	if err != nil || len(rows) == 0 || !bytes.Equal(rows[0].Rank, rank(origin)) {
+		return "_"
+	}
+	return rows[0].Group[0]
 }
 
 // withTail joins two additions to a list or a text. head may be nil.

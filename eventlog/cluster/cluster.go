@@ -163,9 +163,23 @@ func (l *Log) Load(ctx context.Context, stream string, after uint64, limit int) 
 	return l.copy.Load(ctx, stream, after, limit)
 }
 
-// Follow implements [eventlog.Log].
+// Follow implements [eventlog.Log]. It takes a commit that is damaged in the copy from the stream.
 func (l *Log) Follow(ctx context.Context, after eventlog.Position, limit int) ([]eventlog.Commit, error) {
-	return l.copy.Follow(ctx, after, limit)
+	commits, err := l.copy.Follow(ctx, after, limit)
+	damage, isDamaged := errors.AsType[*eventlog.DamageError](err)
+	if !isDamaged {
+		return commits, err
+	}
+	var sound eventlog.Commit
+	err = briefly(ctx, func(ctx context.Context) (err error) {
+		sound, err = unpack(l.stream.GetMsg(ctx, uint64(damage.Commit.Position)))
+		return err
+	})
+	if err != nil || sound.Version == 0 {
+		return nil, cmp.Or(err, error(damage))
+	}
+	sound.Origin = cmp.Or(sound.Origin, damage.Commit.Origin)
+	return []eventlog.Commit{sound}, nil
 }
 
 // View implements [eventlog.Log].

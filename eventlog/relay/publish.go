@@ -20,6 +20,9 @@ const (
 	maxBatchBytes    = 2 << 20
 )
 
+// envelopeBytes is ample for a message's headers, and for what a stream stores beside it.
+const envelopeBytes = 320
+
 // A publisher sends batches in which only the last message is acknowledged.
 //
 // A batch is a chain: the stream takes the first message only at the sequence
@@ -31,6 +34,7 @@ type publisher struct {
 	js       jetstream.JetStream
 	logID    string
 	sequence uint64 // the stream's last
+	limit    int    // the most bytes that NATS takes in one message
 	proven   bool   // a batch has been acknowledged
 
 	batch []placed
@@ -45,6 +49,9 @@ type placed struct {
 func (p *publisher) add(ctx context.Context, position eventlog.Position, messages []Message) error {
 	place := p.logID + ":" + strconv.FormatUint(uint64(position), 10)
 	for _, m := range messages {
+		if room := p.limit - len(m.Subject) - envelopeBytes; len(m.Data) > room && m.Shorten != nil {
+			m.Data = m.Shorten(room)
+		}
 		p.batch = append(p.batch, placed{m, place})
 		p.bytes += len(m.Data)
 		// The first message goes alone: if it broke the last chain, NATS now says why.

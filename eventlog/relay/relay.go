@@ -45,6 +45,9 @@ type Message struct {
 	// fit for a header.
 	ID   string
 	Data []byte
+	// Shorten, if set, gives what to send in place of Data when NATS has room for only so many bytes.
+	// The relay waits at a message that is still too large.
+	Shorten func(room int) []byte
 }
 
 // Config describes a [Relay]. Log, LogID, Conn and Messages are required.
@@ -55,7 +58,7 @@ type Config struct {
 	// Conn should reconnect for ever. The relay does not close it.
 	Conn *nats.Conn
 	// Messages returns what a commit other than a tombstone publishes, perhaps nothing. It may be asked
-	// again for any commit. An error holds the relay at that commit until it passes.
+	// again for any commit, and gets the damaged ones too. An error holds the relay at that commit until it passes.
 	Messages func(context.Context, eventlog.Commit) ([]Message, error)
 	// MaxAge and MaxBytes bound a stream that the relay creates: by default 7 days
 	// and 1 GiB. A reader that falls further behind misses events. An existing
@@ -156,10 +159,10 @@ func (r *Relay) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	out := &publisher{js: js, logID: r.config.LogID, sequence: from.sequence}
+	out := &publisher{js: js, logID: r.config.LogID, sequence: from.sequence, limit: from.limit}
 	for after := from.after; ; {
 		r.advance(after, after >= from.logEnd || out.sequence > from.sequence+1)
-		commits, err := r.config.Log.Follow(ctx, after, pageCommits)
+		commits, err := eventlog.FollowPastDamage(ctx, r.config.Log, after, pageCommits)
 		if err != nil {
 			return fmt.Errorf("read the log: %w", err)
 		}

@@ -25,6 +25,7 @@ const (
 type resumption struct {
 	reader   *reader
 	sequence uint64            // the stream's last
+	limit    int               // the most bytes that NATS takes in one message
 	after    eventlog.Position // commits up to here are wholly in the stream
 	// The stream holds the first sent messages of the commit at partial.
 	partial eventlog.Position
@@ -35,7 +36,7 @@ type resumption struct {
 }
 
 func (f resumption) tooOld(c eventlog.Commit) bool {
-	return c.Position <= f.logEnd && c.Time.Before(f.oldest)
+	return !c.Damaged && c.Position <= f.logEnd && c.Time.Before(f.oldest)
 }
 
 func (f resumption) unsent(c eventlog.Commit, messages []Message) []Message {
@@ -52,7 +53,7 @@ func (r *Relay) resume(ctx context.Context, js jetstream.JetStream) (resumption,
 		return resumption{}, fmt.Errorf("open the JetStream stream %s: %w", Stream, err)
 	}
 	info := stream.CachedInfo()
-	from := resumption{reader: newReader(stream, r.config.LogID), sequence: info.State.LastSeq}
+	from := resumption{reader: newReader(stream, r.config.LogID), sequence: info.State.LastSeq, limit: sizeLimit(js, info.Config)}
 	if info.Config.MaxAge > 0 {
 		from.oldest = time.Now().Add(-info.Config.MaxAge)
 	}
@@ -66,7 +67,7 @@ func (r *Relay) resume(ctx context.Context, js jetstream.JetStream) (resumption,
 	if from.logEnd, err = r.config.Log.Sync(ctx); err != nil || position == 0 || position > from.logEnd {
 		return from, err
 	}
-	commits, err := r.config.Log.Follow(ctx, position-1, 1)
+	commits, err := eventlog.FollowPastDamage(ctx, r.config.Log, position-1, 1)
 	if err != nil {
 		return from, fmt.Errorf("read the log: %w", err)
 	}
@@ -79,6 +80,8 @@ func (r *Relay) resume(ctx context.Context, js jetstream.JetStream) (resumption,
 	switch sent := 1 + slices.IndexFunc(messages, func(m Message) bool { return m.ID == id }); {
 	case commits[0].Position != position: // erased since
 		from.after = position
+	case sent == 0 && commits[0].Damaged: // since it was sent, perhaps in part
+		from.after = position - 1
 	case sent == 0:
 	case sent == len(messages):
 		from.after = position
@@ -86,6 +89,16 @@ func (r *Relay) resume(ctx context.Context, js jetstream.JetStream) (resumption,
 		from.after, from.partial, from.sent = position-1, position, sent
 	}
 	return from, nil
+}
+
+func sizeLimit(js jetstream.JetStream, stream jetstream.StreamConfig) int {
+	limit := js.Conn().MaxPayload()
+	for _, own := range []int64{int64(stream.MaxMsgSize), stream.MaxBytes} {
+		if own > 0 {
+			limit = min(limit, own)
+		}
+	}
+	return int(limit)
 }
 
 func (r *Relay) openStream(ctx context.Context, js jetstream.JetStream) (jetstream.Stream, error) {
