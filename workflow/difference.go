@@ -32,17 +32,38 @@ func diffOf(base, draft *ruleset.RuleSet) string {
 	return string(all)
 }
 
+// noticesOf tells a reviewer what a draft changes in who may start or answer, and what it newly reaches.
+func (c *catalog) noticesOf(d draft) (notices []string) {
+	const most = 200
+	before, after := c.sets(), c.sets()
+	for _, rs := range d.sets {
+		after[rs.Name] = rs
+	}
+	controls := ruleset.CompareControls(before, after)
+	var drafted []string
+	for _, rs := range d.sets {
+		notices, drafted = append(notices, controls[rs.Name]...), append(drafted, rs.Name)
+		delete(controls, rs.Name)
+	}
+	if len(controls) > 0 { // unnamed, since they may lie outside a reader's scope
+		notices = append(notices, fmt.Sprintf("%.200s can change who is asked, or whether anyone is, in a calling rule set", strings.Join(drafted, ", ")))
+	}
+	for _, rs := range d.sets {
+		notices = append(notices, newReach(before[rs.Name], rs)...)
+	}
+	if len(notices) > most {
+		return append(notices[:most], fmt.Sprintf("%d more notices are left out; read the diff", len(notices)-most))
+	}
+	return notices
+}
+
 // newReach says what a draft can touch that its base, which may be nil, cannot.
 func newReach(base, draft *ruleset.RuleSet) (notices []string) {
-	const most = 100
 	before := reachOf(base)
 	for _, reach := range slices.Sorted(maps.Keys(reachOf(draft))) {
 		if !before[reach] {
 			notices = append(notices, draft.Name+" now "+reach)
 		}
-	}
-	if len(notices) > most {
-		return append(notices[:most], draft.Name+" reaches still more; read the diff")
 	}
 	return notices
 }

@@ -33,7 +33,7 @@ const (
 type ProposalSummary struct {
 	ID     string         `json:"id"`
 	Status ProposalStatus `json:"status"`
-	// Notices say what the draft reaches that its base does not, such as a host or a secret.
+	// Notices say what changes in who may start or answer, and what the draft newly reaches, such as a host.
 	Notices    []string          `json:"notices,omitempty"`
 	Rationale  string            `json:"rationale"`
 	SourceRefs []string          `json:"source_refs,omitempty"`

@@ -51,8 +51,9 @@ func (e *Engine) Propose(ctx context.Context, p access.Principal, request Propos
 	bases := c.sets()
 	for _, rs := range d.sets {
 		s.Rulesets = append(s.Rulesets, ProposedRuleset{rs.Name, c.versionOf(rs.Name), rs.Version})
-		s.Notices, r.Diff = append(s.Notices, newReach(bases[rs.Name], rs)...), r.Diff+diffOf(bases[rs.Name], rs)
+		r.Diff += diffOf(bases[rs.Name], rs)
 	}
+	s.Notices = c.noticesOf(d)
 	if !d.problems.Failed() {
 		// The administrator must hear of every caller, also those beyond the proposer's scope.
 		if r.Replay, err = e.replay(ctx, access.Operator(), d, false, nil); err != nil {

@@ -41,6 +41,8 @@ type Action struct {
 	OnError []*Action
 	// Step is a pointer to one of the types below.
 	Step any
+
+	written *node
 }
 
 // Set writes context keys in order.

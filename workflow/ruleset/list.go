@@ -16,7 +16,7 @@ func actionList(branch Branch) shape[[]*Action] {
 			prefix = parent.Path
 		}
 		for i, item := range n.items {
-			a := &Action{Path: fmt.Sprintf("%s.%s.%d", prefix, branch, i), Line: item.line, Rule: p.rule, Parent: parent, Branch: branch}
+			a := &Action{Path: fmt.Sprintf("%s.%s.%d", prefix, branch, i), Line: item.line, Rule: p.rule, Parent: parent, Branch: branch, written: item}
 			p.action, p.set.actions[a.Path] = a, a
 			p.set.inOrder = append(p.set.inOrder, a)
 			p.readAction(item)

@@ -80,7 +80,7 @@ func parse(f File, effects []EffectSpec, stored bool) (*RuleSet, Problems) {
 		for _, check := range p.afterwards {
 			check()
 		}
-		set.Version, set.Source = root.digest(), bytes.Clone(f.Content)
+		set.Version, set.Source, set.written = root.digest(), bytes.Clone(f.Content), root
 	}
 	for _, names := range []*[]string{&set.Calls, &set.Effects, &set.Vars, &set.Secrets} {
 		slices.Sort(*names)
