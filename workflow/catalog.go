@@ -247,7 +247,6 @@ func (e *Engine) changeCatalog(ctx context.Context, propose func(*catalog) ([]ca
 	if err != nil {
 		return err
 	}
-	defer e.scheduler.expect(0)                           // to reconcile the schedules
 	_, err = e.currentCatalog(context.WithoutCancel(ctx)) // those who watch must hear, even if the caller has left
 	return err
 }

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/share"
+	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/internal/journal"
 	"github.com/fermata/fermata/workflow/run"
@@ -17,8 +20,8 @@ import (
 // slice is how long a decision runs before it commits and lets others at the run.
 const slice = 100 * time.Millisecond
 
-// maxWaiting calls may wait for their runs at once. Any more get the result so
-// far, so that long polls cannot take all of a server's room for requests.
+// maxWaiting calls may wait for their runs at once, and half as many of one caller. Any more get
+// the result so far, so that long polls cannot take all of a server's room for requests.
 const maxWaiting = 1024
 
 // catchUp applies the commits that the state lacks.
@@ -37,15 +40,16 @@ func (r *liveRun) catchUp(ctx context.Context) error {
 		r.version = c.Version
 		return true, nil
 	})
-	if err == nil && r.state.Started() && r.rulesets == nil {
-		r.rulesets, err = r.engine.pinned(ctx, r.state.Origin)
+	if err != nil {
+		return err
 	}
-	return err
+	return r.loadRulesets(ctx)
 }
 
 // forget drops a state that is ahead of the log.
 func (r *liveRun) forget() {
 	r.state, r.version, r.bytes, r.rulesets, r.tally = &run.State{ID: r.id}, 0, 0, nil, tally{}
+	r.unloaded = nil
 }
 
 // A proposal is a command, with the file contents that its events refer to.
@@ -64,16 +68,32 @@ func (r *liveRun) do(ctx context.Context, command run.Command) error {
 func (r *liveRun) change(ctx context.Context, propose func() (proposal, error)) error {
 	for {
 		p, err := propose()
-		if err != nil || p.command == nil {
-			return err
+		if err == nil && p.command != nil {
+			err = r.attempt(ctx, p)
 		}
-		if err := r.attempt(ctx, p); !errors.Is(err, eventlog.ErrConflict) {
+		if err != nil && r.engine.clustered() && fault.Is(err, fault.Expired) {
+			err = cmp.Or(r.confirmCurrent(ctx), err)
+		}
+		if !errors.Is(err, eventlog.ErrConflict) {
 			return err
 		}
 		if err := r.catchUp(ctx); err != nil {
 			return err
 		}
+		if _, cancels := p.command.(run.Cancel); r.unloaded != nil && !cancels {
+			return r.unloaded
+		}
 	}
+}
+
+// confirmCurrent returns [eventlog.ErrConflict] if the run has a commit that the state lacked. A deadline is
+// judged at the present, while a call's reads may be as old as the call, and so miss another node's extension.
+func (r *liveRun) confirmCurrent(ctx context.Context) error {
+	judged := r.version
+	if err := r.catchUp(eventlog.AsOf(ctx, time.Now())); err != nil || r.version == judged {
+		return err
+	}
+	return eventlog.ErrConflict
 }
 
 func (r *liveRun) attempt(ctx context.Context, p proposal) error {
@@ -84,7 +104,7 @@ func (r *liveRun) attempt(ctx context.Context, p proposal) error {
 		}
 	}()
 	env, before, was := r.env(ctx), r.version, r.state.Status
-	events, err := run.Decide(ctx, r.state, p.command, env)
+	events, err := r.decide(ctx, p.command, env)
 	if refusal, ok := err.(*fault.Error); ok { //nolint:errorlint // Only a bare refusal leaves the state as it was.
 		sound = true
 		return refusal
@@ -99,6 +119,21 @@ func (r *liveRun) attempt(ctx context.Context, p proposal) error {
 		r.stopUnwanted()
 	}
 	return err
+}
+
+// decide paces the decision. While its party is crowded it only records the command, and a tick runs the rules.
+func (r *liveRun) decide(ctx context.Context, command run.Command, env run.Env) ([]run.Event, error) {
+	of := r.party()
+	if start, ok := command.(run.Start); ok {
+		of = party{start.Ruleset, start.StartedBy.ID}
+	}
+	if _, ticks := command.(run.Tick); !ticks && r.engine.pacer.crowded(of) {
+		env.Slice = 0
+	}
+	clock := r.engine.pacer.begin(ctx, of)
+	defer clock.end()
+	env.Elapsed = clock.elapsed
+	return run.Decide(ctx, r.state, command, env)
 }
 
 func (r *liveRun) env(ctx context.Context) run.Env {
@@ -136,9 +171,7 @@ func (r *liveRun) commit(ctx context.Context, at time.Time, was run.Status, even
 		return err
 	}
 	r.version++
-	for _, due := range summary.Due {
-		r.engine.scheduler.expect(due)
-	}
+	r.engine.scheduler.changed(c.Stream, r.party(), summary.Due)
 	return nil
 }
 
@@ -157,14 +190,15 @@ func (r *liveRun) append(ctx context.Context, c eventlog.Commit, was run.Status)
 }
 
 // await waits until the run has settled, the time is up, or the engine drains.
-func (r *liveRun) await(ctx context.Context, patience time.Duration, settled func(*run.State) bool) error {
+func (r *liveRun) await(ctx context.Context, p access.Principal, patience time.Duration, settled func(*run.State) bool) error {
 	if patience <= 0 || settled(r.state) {
 		return nil
 	}
-	defer r.engine.waiting.Add(-1)
-	if r.engine.waiting.Add(1) > maxWaiting {
+	caller := share.Holder{Group: identify(p)}
+	if !r.engine.waiting.Take(caller, 1) {
 		return nil
 	}
+	defer r.engine.waiting.Give(caller, 1)
 	timeUp, cancel := context.WithTimeout(r.engine.draining, patience)
 	defer cancel()
 	for !settled(r.state) && timeUp.Err() == nil {

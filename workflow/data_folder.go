@@ -27,7 +27,7 @@ const (
 )
 
 // viewLayout goes up with each change to the rows that index gives. Views of another layout are rebuilt.
-const viewLayout = 2
+const viewLayout = 3
 
 // Progress hears how far a step of some long work has come. It may be nil.
 type Progress func(step string, done, total int64)

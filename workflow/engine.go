@@ -13,10 +13,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/share"
 	"github.com/fermata/fermata/workflow/effect"
 	"github.com/fermata/fermata/workflow/internal/blob"
 	"github.com/fermata/fermata/workflow/internal/journal"
@@ -76,12 +76,14 @@ type Engine struct {
 	compiled  compiledSets
 	live      liveRuns
 	scheduler *scheduler
-	limiters  sync.Map     // token id → *rate.Limiter
-	lastUses  sync.Map     // token id → time.Time, until it is stored
-	demoting  sync.Mutex   // held while a user may cease to be an administrator
-	projects  sync.Map     // name → *projectState
-	waiting   atomic.Int32 // calls that wait for a run
-	attempts  attempts     // at signing in
+	pacer     *pacer
+	claims    heardClaims
+	limiters  sync.Map    // token id → *rate.Limiter
+	lastUses  sync.Map    // token id → time.Time, until it is stored
+	demoting  sync.Mutex  // held while a user may cease to be an administrator
+	projects  sync.Map    // name → *projectState
+	waiting   *share.Pool // calls that wait for a run
+	attempts  attempts    // at signing in
 
 	catalogChanged, filesChanged, tokensChanged signal
 
@@ -96,7 +98,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if err := config.complete(ctx); err != nil {
 		return nil, err
 	}
-	e := &Engine{config: config, journal: journal.Journal{Log: config.log}}
+	e := &Engine{config: config, journal: journal.Journal{Log: config.log}, pacer: newPacer(), waiting: share.NewPool(maxWaiting, share.Half)}
 	loaded, err := config.log.Sync(ctx)
 	if err == nil {
 		err = e.load(ctx)
@@ -105,7 +107,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 		return nil, errors.Join(err, config.log.Close())
 	}
 	e.draining, e.drain = context.WithCancel(context.Background())
-	e.scheduler = newScheduler(e)
+	e.scheduler, e.claims.upTo = newScheduler(e), loaded
 	e.scheduler.start()
 	e.scheduler.goroutines.Go(e.storeUses)
 	if e.clustered() {

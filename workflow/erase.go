@@ -17,7 +17,7 @@ func (e *Engine) EraseRun(ctx context.Context, p access.Principal, runID string)
 	if err := needAdmin(p, "erase a run"); err != nil {
 		return err
 	}
-	r, err := e.holdRun(ctx, p, runID)
+	r, err := e.holdRunAsIs(ctx, p, runID)
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ func (e *Engine) Events(ctx context.Context, p access.Principal, runID string, p
 		return EventPage{}, fault.New(fault.Forbidden, "reading a run's events needs logs access")
 	}
 	project := exposing(r.outermost())
-	if p.IsAdmin() {
+	if p.IsAdmin() && r.unloaded == nil {
 		project = r.unabridged
 	}
 	// A cursor holds the version of the commit before the next event's, and that event's index.

@@ -34,6 +34,8 @@ type liveRun struct {
 	bytes    int
 	tally    tally
 	rulesets map[string]*ruleset.RuleSet
+	// unloaded is why a run that has started has no rulesets. It can then only be read, cancelled and erased.
+	unloaded error
 	// inFlight is by the effect's number.
 	inFlight map[int]attempt
 
@@ -117,6 +119,11 @@ func (all *liveRuns) takeOffIdle(r *liveRun) {
 
 // hold returns a run, which may not have started, up to date and locked until release.
 func (e *Engine) hold(ctx context.Context, id uuid.UUID) (*liveRun, error) {
+	return loaded(e.holdAsIs(ctx, id))
+}
+
+// holdAsIs is hold for those who can do without the run's rule sets.
+func (e *Engine) holdAsIs(ctx context.Context, id uuid.UUID) (*liveRun, error) {
 	r := e.pin(id)
 	r.mu.Lock()
 	if err := r.catchUp(ctx); err != nil {

@@ -56,7 +56,7 @@ type pauseRecord struct {
 
 func (r *liveRun) outline() outline {
 	o := outline{Result: r.result(access.Operator()), Events: r.tally.events}
-	o.Result.Form = nil
+	o.Result.Form, o.Result.Stuck = nil, ""
 	for _, f := range r.state.OpenForms() {
 		form := FormSummary{Title: f.Title, WaitingFor: f.WaitingFor(), ExpiresAt: f.ExpiresAt, UsesLeft: f.UsesLeft(), AllowAgents: f.AllowAgents}
 		o.Pauses = append(o.Pauses, pauseRecord{form, f.Pause, f.Nonce, f.Machine})
@@ -94,7 +94,7 @@ func (e *Engine) RunOutline(ctx context.Context, p access.Principal, runID strin
 	}
 	var o outline
 	var r *liveRun
-	err = e.retrace(ctx, id, func(m turn) (_ bool, err error) {
+	err = e.retraceWith(ctx, id, func(turn) {}, func(m turn) (_ bool, err error) {
 		if r = m.run; m.number == 1 {
 			o, err = e.outlineAt(ctx, m.commit.Origin)
 		}
@@ -107,6 +107,7 @@ func (e *Engine) RunOutline(ctx context.Context, p access.Principal, runID strin
 		o = r.outline()
 	}
 	shown := RunOutline{Result: o.Result, StartedAt: r.state.StartedAt, StartedBy: r.state.StartedBy, Events: o.Events, Attachments: o.Attachments, Abridged: o.Abridged}
+	shown.Stuck = r.whyStuck(p, shown.Status)
 	for _, pause := range o.Pauses {
 		pause.URL = r.link(&run.Form{Terms: run.Terms{Pause: pause.Pause, Nonce: pause.Nonce}, Machine: pause.Machine})
 		shown.Links = append(shown.Links, OpenLink{pause.FormSummary, pause.Machine})

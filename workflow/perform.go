@@ -45,7 +45,7 @@ func (r *liveRun) perform(ctx context.Context, number int) error {
 	}
 	// Giving up here would perform the effect again, for as long as the disk is full.
 	r.unlocked(func() {
-		r.engine.scheduler.persist("record an effect of run "+r.id.String(), func() error {
+		r.engine.scheduler.persist(ctx, "record an effect of run "+r.id.String(), func() error {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			if err := r.catchUp(ctx); err != nil {

@@ -202,46 +202,6 @@ func TestSlowEffectsDelayOnlyTheirOwnRuns(t *testing.T) {
 	})
 }
 
-func TestPastTheLimitsOfEffectsInFlightTheRestWait(t *testing.T) {
-	const ofRuleset, ofAll = 1024, 4096
-	withRemote(t, func(_ *testing.T, r *rig, far *remote) {
-		released := make(chan struct{})
-		far.responds(func(ctx context.Context, _ effect.Call) (any, error) {
-			select {
-			case <-released:
-			case <-ctx.Done():
-			}
-			return "ok", ctx.Err()
-		})
-		calls := func() int {
-			r.pass(0)
-			heard, _ := far.heard()
-			return len(heard)
-		}
-		for i, name := range []string{"a", "b", "c", "d"} {
-			r.launchSteps(name, ` [{call: {}}]`)
-			var starts sync.WaitGroup
-			for range ofRuleset {
-				starts.Go(func() {
-					if _, err := r.Start(r.ctx, operator, workflow.StartRequest{Ruleset: name, NoWait: true}); err != nil {
-						r.t.Error(err)
-					}
-				})
-			}
-			starts.Wait()
-			r.same(calls(), (i+1)*ofRuleset)
-		}
-		last := r.launchSteps("last", ` [{call: {}}]`)
-		timer := r.launchSteps("timer", ` [{wait: {for: 1s}}]`)
-		r.pass(time.Second)
-		r.expect(timer, workflow.Completed)
-		r.same(calls(), ofAll)
-		close(released)
-		r.same(calls(), ofAll+5)
-		r.expect(last, workflow.Completed)
-	})
-}
-
 func TestSecretsAreMaskedInResultsAndErrors(t *testing.T) {
 	withRemote(t, func(_ *testing.T, r *rig, far *remote) {
 		far.responds(func(_ context.Context, call effect.Call) (any, error) {

@@ -53,6 +53,8 @@ type Result struct {
 	WaitingUntil time.Time `json:"waiting_until,omitzero"`
 	// LinkedFrom is the run whose many-use link started this one.
 	LinkedFrom string `json:"linked_from,omitempty"`
+	// Stuck says why the server cannot go on with the run. It keeps trying.
+	Stuck string `json:"stuck,omitempty"`
 	// Warnings tell of the notifications that failed.
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -77,7 +79,7 @@ func (r *liveRun) result(p access.Principal) Result {
 	case f == nil:
 	case f.Machine:
 		result.WaitingUntil = f.ExpiresAt
-	case p.Kind != access.KindLink:
+	case p.Kind != access.KindLink && r.unloaded == nil:
 		result.Form = new(r.formSummary(p, f))
 	}
 	if f := s.Failure; f != nil {
@@ -87,6 +89,9 @@ func (r *liveRun) result(p access.Principal) Result {
 		}
 	}
 	if readable {
+		result.Stuck = r.whyStuck(p, result.Status)
+	}
+	if readable && r.unloaded == nil { // only its rule sets can tell which values are secret
 		result.Decision, result.Findings = s.Decision(), findingsOf(s)
 		result.Outputs, result.Warnings = copyValues(s.Mask(r.rulesets, s.Outputs)), warningsFor(p, s)
 	}
@@ -108,7 +113,7 @@ func warningsFor(p access.Principal, s *run.State) []string {
 // settle returns the result once the run has settled, or patience has run out.
 func (r *liveRun) settle(ctx context.Context, p access.Principal, patience time.Duration, settled func(*run.State) bool) (Result, error) {
 	if patience > 0 && !settled(r.state) {
-		if err := r.await(ctx, min(patience, maxWait), settled); err != nil {
+		if err := r.await(ctx, p, min(patience, maxWait), settled); err != nil {
 			return Result{}, err
 		}
 		if _, err := r.engine.validUntil(ctx, p); err != nil { // it may have been revoked meanwhile

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -95,16 +96,20 @@ type endedRun struct {
 // none of the run's rule sets, which may no longer compile.
 func (e *Engine) eraseListed(ctx context.Context, ended endedRun) (digests []string, _ error) {
 	tombstone := eventlog.Commit{Stream: runStream(ended.id), Time: time.Now(), Tombstone: true}
+	var last eventlog.Commit
 	err := e.journal.Replay(ctx, tombstone.Stream, 0, func(c eventlog.Commit) (bool, error) {
-		if c.Time.UnixMilli() > ended.at {
-			return false, eventlog.ErrConflict
-		}
-		digests, tombstone.Version = append(digests, mentions(c)...), c.Version+1
+		digests, last = append(digests, mentions(c)...), c
 		return true, nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	// A later commit need not have a later time: the clock of its node may be behind.
+	var s summary
+	if json.Unmarshal(last.Summary, &s) != nil || !s.Status.Ended() || len(s.Due) > 0 || last.Time.UnixMilli() != ended.at {
+		return nil, eventlog.ErrConflict
+	}
+	tombstone.Version = last.Version + 1
 	r := e.pin(ended.id)
 	r.mu.Lock()
 	defer r.release()

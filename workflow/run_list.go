@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"time"
@@ -11,6 +12,9 @@ import (
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/internal/journal"
 )
+
+// Stuck is no run's status. In a [RunFilter] it picks the runs whose due work the server cannot do.
+const Stuck Status = "stuck"
 
 // A RunFilter picks runs. An empty field picks all.
 type RunFilter struct {
@@ -25,6 +29,8 @@ type RunSummary struct {
 	Ruleset   string    `json:"ruleset"`
 	Status    Status    `json:"status"`
 	StartedAt time.Time `json:"started_at"`
+	// Stuck is as in [Result], for a run that has work due.
+	Stuck string `json:"stuck,omitempty"`
 }
 
 // A RunPage is part of a list of runs. The last has no NextCursor.
@@ -35,8 +41,11 @@ type RunPage struct {
 
 // Runs lists the runs that p may read, newest first.
 func (e *Engine) Runs(ctx context.Context, p access.Principal, filter RunFilter) (RunPage, error) {
+	if filter.Status == Stuck {
+		return e.listStuck(ctx, p, filter)
+	}
 	if filter.Status != "" && !slices.Contains(Statuses, filter.Status) {
-		return RunPage{}, fault.New(fault.Malformed, "the status must be one of %v", Statuses)
+		return RunPage{}, fault.New(fault.Malformed, "the status must be one of %v, or %s", Statuses, Stuck)
 	}
 	after, limit, err := filter.parse(runRankBytes)
 	if err != nil {
@@ -53,6 +62,7 @@ func (e *Engine) Runs(ctx context.Context, p access.Principal, filter RunFilter)
 	page := RunPage{Runs: make([]RunSummary, len(rows))}
 	for i, row := range rows {
 		page.Runs[i] = runOfRow(row)
+		page.Runs[i].Stuck = wordTrouble(p, e.scheduler.troubleOf(runStreamPrefix+page.Runs[i].RunID))
 	}
 	if more {
 		page.NextCursor = cursorAt(rows[len(rows)-1].Rank)
@@ -60,6 +70,32 @@ func (e *Engine) Runs(ctx context.Context, p access.Principal, filter RunFilter)
 	return page, err
 }
 
+// listStuck goes by the runs' ids, which follow their starts unless they come from keys.
+func (e *Engine) listStuck(ctx context.Context, p access.Principal, filter RunFilter) (RunPage, error) {
+	after, limit, err := filter.parse(len(uuid.UUID{}))
+	if err != nil {
+		return RunPage{}, err
+	}
+	ids := e.scheduler.stuckRuns(func(of party) bool {
+		return (filter.Ruleset == "" || of.ruleset == filter.Ruleset) && mayRead(p, of.ruleset, of.token)
+	})
+	ids = slices.DeleteFunc(ids, func(id uuid.UUID) bool { return after != nil && bytes.Compare(id[:], after) >= 0 })
+	slices.SortFunc(ids, func(a, b uuid.UUID) int { return bytes.Compare(b[:], a[:]) })
+	page := RunPage{Runs: []RunSummary{}}
+	if len(ids) > limit {
+		ids, page.NextCursor = ids[:limit], cursorAt(ids[limit-1][:])
+	}
+	for _, id := range ids {
+		listed := RunSummary{RunID: id.String(), Stuck: wordTrouble(p, e.scheduler.troubleOf(runStream(id)))}
+		if r, err := e.holdAsIs(ctx, id); err == nil { // if not, its id and its trouble are all that is known
+			listed.Ruleset, listed.Status, listed.StartedAt = r.state.Ruleset, Status(r.state.Status), r.state.StartedAt
+			r.release()
+		}
+		page.Runs = append(page.Runs, listed)
+	}
+	return page, ctx.Err()
+}
+
 func runOfRow(row journal.Ranked) RunSummary {
-	return RunSummary{uuid.UUID(row.Value).String(), row.Group[0], Status(row.Group[1]), timeAt(row.Value[16:])}
+	return RunSummary{RunID: uuid.UUID(row.Value).String(), Ruleset: row.Group[0], Status: Status(row.Group[1]), StartedAt: timeAt(row.Value[16:])}
 }

@@ -16,11 +16,16 @@ import (
 
 // holdRun holds a run that p started or that lies in p's scope. Any other looks as if it did not exist.
 func (e *Engine) holdRun(ctx context.Context, p access.Principal, runID string) (*liveRun, error) {
+	return loaded(e.holdRunAsIs(ctx, p, runID))
+}
+
+// holdRunAsIs is holdRun for those who can do without the run's rule sets.
+func (e *Engine) holdRunAsIs(ctx context.Context, p access.Principal, runID string) (*liveRun, error) {
 	id, err := uuid.Parse(strings.TrimSpace(runID))
 	if err != nil {
 		return nil, errNoSuchRun()
 	}
-	r, err := e.hold(ctx, id)
+	r, err := e.holdAsIs(ctx, id)
 	if err == nil && (!r.state.Started() || !r.startedBy(p) && !p.Reaches(r.state.Ruleset)) {
 		r.release()
 		return nil, errNoSuchRun()
@@ -28,9 +33,9 @@ func (e *Engine) holdRun(ctx context.Context, p access.Principal, runID string) 
 	return r, err
 }
 
-// holdReadable holds a run that p may read.
+// holdReadable holds a run that p may read. It may lack its rule sets.
 func (e *Engine) holdReadable(ctx context.Context, p access.Principal, runID string) (*liveRun, error) {
-	r, err := e.holdRun(ctx, p, runID)
+	r, err := e.holdRunAsIs(ctx, p, runID)
 	if err == nil && !r.readableBy(p) {
 		r.release()
 		return nil, errNoSuchRun()
@@ -48,6 +53,9 @@ func (e *Engine) Run(ctx context.Context, p access.Principal, runID string, wait
 		return Result{}, err
 	}
 	defer r.release()
+	if r.unloaded != nil && len(r.state.Outputs) > 0 { // it must not look as if it had none
+		return Result{}, r.unloaded
+	}
 	status, pause, until := r.state.Status, r.state.Pause, r.state.Until
 	return r.settle(ctx, p, wait, func(s *run.State) bool {
 		return s.Status.Ended() || stopped(s) && (s.Status != status || s.Pause != pause || !s.Until.Equal(until))
@@ -72,8 +80,11 @@ func (e *Engine) RunDetail(ctx context.Context, p access.Principal, runID string
 	}
 	defer r.release()
 	s, rs := r.state, r.outermost()
-	detail := RunDetail{Result: r.result(p), StartedAt: s.StartedAt, StartedBy: s.StartedBy, Context: copyValues(s.Mask(r.rulesets, s.Frames[0].Context))}
-	maps.DeleteFunc(detail.Context, func(key string, _ any) bool { return !p.IsAdmin() && !slices.Contains(rs.Expose, key) })
+	detail := RunDetail{Result: r.result(p), StartedAt: s.StartedAt, StartedBy: s.StartedBy, Context: map[string]any{}}
+	if r.unloaded == nil {
+		detail.Context = copyValues(s.Mask(r.rulesets, s.Frames[0].Context))
+		maps.DeleteFunc(detail.Context, func(key string, _ any) bool { return !p.IsAdmin() && !slices.Contains(rs.Expose, key) })
+	}
 	if p.Has(p.Grant.LogFiles, access.Read) {
 		for _, file := range s.Attachments {
 			detail.Files = append(detail.Files, infoOf(file))

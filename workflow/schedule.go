@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/workflow/access"
+	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/internal/journal"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -35,7 +37,12 @@ func scheduleRows(c eventlog.Commit) []eventlog.Row {
 	if json.Unmarshal(c.Summary, &s) != nil {
 		return nil
 	}
-	return append(journal.RecordRows(c), job{stream: c.Stream}.row(s.Next.UnixMilli(), ""))
+	return append(journal.RecordRows(c), job{stream: c.Stream}.row(s.Next.UnixMilli(), scheduleParty(c.Stream)))
+}
+
+func scheduleParty(stream string) party {
+	name, _, _ := strings.Cut(strings.TrimPrefix(stream, scheduleStreamPrefix), "/")
+	return party{ruleset: name}
 }
 
 // crons returns the cron triggers in service, by the keys of their schedules.
@@ -55,7 +62,7 @@ func (en *entry) crons() map[string]*ruleset.Trigger {
 	return crons
 }
 
-// reconcileSchedules gives each cron trigger in service a schedule, and removes the others.
+// reconcileSchedules advances each schedule that exists or should, as a job of its own.
 func (e *Engine) reconcileSchedules(ctx context.Context) error {
 	c, err := e.currentCatalog(ctx)
 	if err != nil {
@@ -73,11 +80,9 @@ func (e *Engine) reconcileSchedules(ctx context.Context) error {
 		return err
 	}
 	for key := range keys {
-		if err := e.advanceSchedule(ctx, key); err != nil {
-			return err
-		}
+		stream := scheduleStreamPrefix + key
+		e.scheduler.changed(stream, scheduleParty(stream), dueNow)
 	}
-	e.scheduler.reconciled.Store(c.version)
 	return nil
 }
 
@@ -86,12 +91,16 @@ func (e *Engine) reconcileSchedules(ctx context.Context) error {
 func (e *Engine) advanceSchedule(ctx context.Context, key string) error {
 	name, _, _ := strings.Cut(key, "/")
 	change := journal.Change{Type: "schedule.changed", By: access.Actor{Kind: access.KindTrigger, Name: "cron"}}
-	_, err := e.schedules().Update(ctx, key, change, func(old *schedule) (*schedule, error) {
+	advanced, err := e.schedules().Update(ctx, key, change, func(old *schedule) (*schedule, error) {
+		now := time.Now() // before the catalog, so that the trigger was in service at any time that is due
 		c, err := e.currentCatalog(ctx)
 		if err != nil {
 			return nil, err
 		}
 		en := c.entries[name]
+		if en != nil && en.set == nil && !en.deleted && !en.disabled { // it may load on other nodes, whose schedule this is too
+			return nil, fmt.Errorf("the rule set %s does not load on this server", name)
+		}
 		t := en.crons()[key]
 		if t == nil {
 			return nil, nil
@@ -105,12 +114,14 @@ func (e *Engine) advanceSchedule(ctx context.Context, key string) error {
 			next = old.Next
 		}
 		var due time.Time
-		for now := time.Now(); !next.After(now); {
+		for !next.After(now) {
 			due, next = next, times.after(next)
 		}
 		if !due.IsZero() {
 			// The run comes first: after a crash between the two commits, its id is derived again.
-			_, err = e.fire(ctx, en.set, t, occurrence{source: "cron", id: key + "@" + strconv.FormatInt(due.Unix(), 10)})
+			// Its now is the due time, so that every node and every try makes the same inputs, and so the same key.
+			id := key + "@" + strconv.FormatInt(due.Unix(), 10)
+			_, err = e.fire(ctx, en, t, occurrence{source: "cron", values: expr.Values{"now": due.UTC()}, id: id})
 		}
 		if err != nil && !passing(err) {
 			e.Logger().Error("a schedule started no run", "ruleset", name, "due", due, "error", err)
@@ -118,5 +129,8 @@ func (e *Engine) advanceSchedule(ctx context.Context, key string) error {
 		}
 		return &schedule{next, en.revision}, err
 	})
+	if stream := scheduleStreamPrefix + key; err == nil && advanced != nil {
+		e.scheduler.changed(stream, scheduleParty(stream), map[int]int64{0: advanced.Next.UnixMilli()})
+	}
 	return err
 }

@@ -74,7 +74,11 @@ func (e *Engine) start(ctx context.Context, p access.Principal, request StartReq
 			return result, err
 		}
 	}
-	l, err := e.plan(ctx, p, request.Ruleset, inputs, id)
+	en, err := e.entry(ctx, p, request.Ruleset)
+	if err != nil {
+		return Result{}, err
+	}
+	l, err := e.plan(ctx, p, en, inputs, id)
 	if err != nil {
 		return Result{}, err
 	}
@@ -110,18 +114,15 @@ func errKeyReused() error {
 	return fault.New(fault.KeyReused, "this idempotency key was already used with other inputs")
 }
 
-// plan checks a start against the current rule set. The run gets the given id,
+// plan checks a start against a rule set. The run gets the given id,
 // unless the rule set has a key or the id is zero.
-func (e *Engine) plan(ctx context.Context, p access.Principal, name string, inputs map[string]any, id uuid.UUID) (launch, error) {
-	entry, err := e.entry(ctx, p, name)
-	if err == nil {
-		err = entry.unstartable()
-	}
+func (e *Engine) plan(ctx context.Context, p access.Principal, entry *entry, inputs map[string]any, id uuid.UUID) (launch, error) {
+	err := entry.unstartable()
 	if err != nil {
 		return launch{}, err
 	}
 	l := launch{id: id, rulesets: entry.closure}
-	l.start.Origin = run.Origin{Ruleset: name, Version: entry.set.Version, Versions: entry.callees, StartedBy: p.Actor}
+	l.start.Origin = run.Origin{Ruleset: entry.set.Name, Version: entry.set.Version, Versions: entry.callees, StartedBy: p.Actor}
 	if inputs, l.contents, err = e.admitFiles(ctx, entry.set.Inputs, inputs); err == nil {
 		l.start.Inputs, err = entry.set.Inputs.Validate(ctx, inputs, nil)
 	}

@@ -58,7 +58,7 @@ func (e *Engine) Consume(ctx context.Context, s Subscription, message *nats.Msg,
 	for _, t := range en.set.Triggers {
 		if t.Subject == s.Subject && err == nil && started == uuid.Nil {
 			line = t.Line
-			started, err = e.fire(ctx, en.set, t, o)
+			started, err = e.fire(ctx, en, t, o)
 		}
 	}
 	if err == nil || passing(err) || fault.From(err).Code == fault.Disabled {

@@ -45,7 +45,7 @@ func (e *Engine) Timeline(ctx context.Context, p access.Principal, runID string,
 	}
 	var read map[string]any // a rule's event also holds its writes, so what it read is taken beforehand
 	return e.retraceWith(ctx, id, func(m turn) {
-		if m.number >= from {
+		if m.number >= from && m.run.unloaded == nil {
 			read = m.read()
 		}
 	}, func(m turn) (bool, error) {
@@ -53,12 +53,18 @@ func (e *Engine) Timeline(ctx context.Context, p access.Principal, runID string,
 			return true, nil
 		}
 		stored := m.commit.Events[m.index]
-		data, err := projection(m.run.unabridged).of(stored)
+		project := projection(m.run.unabridged)
+		if m.run.unloaded != nil { // only its rule sets can tell which values are secret
+			project = exposing(nil)
+		}
+		data, err := project.of(stored)
 		if err != nil {
 			return false, err
 		}
 		entry := TimelineEntry{Event: Event{eventID(m.commit, m.index), stored.Type, m.commit.Time, data}, Number: m.number, Read: read}
-		m.explain(&entry)
+		if m.run.unloaded == nil {
+			m.explain(&entry)
+		}
 		return each(entry), nil
 	})
 }
@@ -104,10 +110,15 @@ type turn struct {
 
 // retrace folds a private copy of a run, so it holds up nobody, and calls after once each event is applied.
 func (e *Engine) retrace(ctx context.Context, id uuid.UUID, after func(turn) (more bool, _ error)) error {
-	return e.retraceWith(ctx, id, func(turn) {}, after)
+	return e.retraceWith(ctx, id, func(turn) {}, func(m turn) (bool, error) {
+		if m.run.unloaded != nil {
+			return false, m.run.unloaded
+		}
+		return after(m)
+	})
 }
 
-// retraceWith loads one commit at a time: most callers stop long before the end.
+// retraceWith loads one commit at a time: most callers stop long before the end. The run may lack its rule sets.
 func (e *Engine) retraceWith(ctx context.Context, id uuid.UUID, before func(turn), after func(turn) (bool, error)) error {
 	if _, err := e.journal.Log.Sync(ctx); err != nil {
 		return journal.Refusal(err)
@@ -131,8 +142,8 @@ func (e *Engine) retraceWith(ctx context.Context, id uuid.UUID, before func(turn
 			m := turn{r, c, i, r.tally.events + 1, event}
 			before(m)
 			r.state.Apply(event, c.Time)
-			if r.tally.note(event, c.Time); r.rulesets == nil {
-				if r.rulesets, err = e.pinned(ctx, r.state.Origin); err != nil {
+			if r.tally.note(event, c.Time); m.number == 1 {
+				if err := r.loadRulesets(ctx); err != nil {
 					return err
 				}
 			}

@@ -28,7 +28,9 @@ type occurrence struct {
 
 // fire starts a run for an occurrence, unless it has one, and returns the run's
 // id. That is zero if the trigger's condition does not hold.
-func (e *Engine) fire(ctx context.Context, rs *ruleset.RuleSet, t *ruleset.Trigger, o occurrence) (uuid.UUID, error) {
+// The run is of the trigger's own version, even if another has been published since.
+func (e *Engine) fire(ctx context.Context, en *entry, t *ruleset.Trigger, o occurrence) (uuid.UUID, error) {
+	rs := en.set
 	f, err := e.readOccurrence(ctx, rs, t, o)
 	if err != nil {
 		if ctx.Err() != nil {
@@ -40,7 +42,7 @@ func (e *Engine) fire(ctx context.Context, rs *ruleset.RuleSet, t *ruleset.Trigg
 		return uuid.Nil, nil
 	}
 	// A trigger reaches its own rule set, and has no other right.
-	l, err := e.plan(ctx, access.Operator(), rs.Name, f.inputs, f.id)
+	l, err := e.plan(ctx, access.Operator(), en, f.inputs, f.id)
 	if err != nil {
 		return uuid.Nil, err
 	}

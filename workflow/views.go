@@ -22,7 +22,7 @@ const (
 	// formsView has the groups (assignee or "", rule set, traits), ranked by deadline, run and pause.
 	// The value in a group without assignee is when the form opened.
 	formsView = "forms"
-	// dueView holds a lane, a time, a job's number and its stream.
+	// dueView holds a lane, a time, a job's number and its stream. The value is its party.
 	dueView = "due"
 	// answersView has a group for each user, ranked by the answer's time, run and pause.
 	answersView = "answers"
@@ -87,7 +87,7 @@ type formSummary struct {
 func (r *liveRun) summarize() summary {
 	s := r.state
 	sum := summary{Ruleset: s.Ruleset, Status: s.Status, Token: s.StartedBy.ID, StartedAt: s.StartedAt.UnixMilli(), Due: map[int]int64{}}
-	if len(r.outermost().Expose) > 0 {
+	if r.unloaded == nil && len(r.outermost().Expose) > 0 {
 		sum.Version = s.Version
 	}
 	sum.Accepted, sum.Answers, sum.Outline = standingIn(s), r.tally.answers, r.storedOutline()
@@ -142,7 +142,7 @@ func index(c eventlog.Commit) []eventlog.Row {
 		rows = append(rows, eventlog.Row{View: answersView, Key: append(journal.GroupKey(a.Email), formRank(a.At, id, a.Pause)...)})
 	}
 	for number, at := range s.Due {
-		rows = append(rows, job{stream: c.Stream, number: number}.row(at, s.Ruleset))
+		rows = append(rows, job{stream: c.Stream, number: number}.row(at, party{s.Ruleset, s.Token}))
 	}
 	for _, a := range s.Accepted {
 		rows = append(rows, a.row(id))

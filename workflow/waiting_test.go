@@ -8,7 +8,7 @@ import (
 )
 
 func TestPastTheLimitOfWaitersACallGetsTheResultSoFar(t *testing.T) {
-	const limit, more = 1024, 3
+	const limit, more = 512, 3 // half of what all callers may
 	onBothLogs(t, func(_ *testing.T, r *rig) {
 		r.publish(`{name: ask, rules: [{do: [{human: {allow_agents: true}}]}]}`)
 		for range 2 { // the first round must give its room back

@@ -50,7 +50,7 @@ func (e *Engine) Webhook(ctx context.Context, name string, header http.Header, b
 	if err != nil {
 		return WebhookResult{}, fault.New(fault.Malformed, "the body is not JSON: %v", err).WithHint("Set the webhook's content type to application/json.")
 	}
-	id, err := e.fire(ctx, en.set, t, occurrence{"webhook", expr.Values{"body": value, "headers": headerValues(header)}, delivery})
+	id, err := e.fire(ctx, en, t, occurrence{"webhook", expr.Values{"body": value, "headers": headerValues(header)}, delivery})
 	if id == uuid.Nil {
 		return WebhookResult{Skipped: err == nil}, err
 	}
