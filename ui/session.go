@@ -12,7 +12,12 @@ import (
 	"github.com/fermata/fermata/workflow/fault"
 )
 
-const sessionCookie = "fermata_session"
+const (
+	sessionCookie = "fermata_session"
+	// browserCookie outlasts the session; see [workflow.Session.Browser].
+	browserCookie   = "fermata_browser"
+	browserLifetime = 365 * 24 * time.Hour
+)
 
 // setCookie sets a cookie for one of the site's paths and those below it. An empty value removes it.
 func (s *site) setCookie(w http.ResponseWriter, name, path, value string, lifetime time.Duration) {
@@ -54,6 +59,9 @@ func (s *site) signedIn(r *http.Request) (access.Principal, error) {
 
 func (s *site) beginSession(w http.ResponseWriter, r *http.Request, session workflow.Session, next string) {
 	s.setCookie(w, sessionCookie, "/", session.Secret, session.Lifetime)
+	if session.Browser != "" {
+		s.setCookie(w, browserCookie, "/sign-in", session.Browser, browserLifetime)
+	}
 	s.redirect(w, r, next)
 }
 

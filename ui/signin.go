@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 
+	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -75,10 +76,16 @@ func (s *site) signIn(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	email, next := posted.inputs.Get("email"), s.ownPath(cmp.Or(posted.inputs.Get("next"), r.URL.Query().Get("next")))
-	session, err := s.engine.SignIn(r.Context(), email, posted.inputs.Get("password"))
+	ctx := r.Context()
+	if cookie, err := r.Cookie(browserCookie); err == nil {
+		ctx = workflow.WithBrowser(ctx, cookie.Value)
+	}
+	session, err := s.engine.SignIn(ctx, email, posted.inputs.Get("password"))
 	if err != nil {
 		refusal, page := s.report(w, r, err), s.signInView(next)
-		page.refused(email, refusal)
+		if page.refused(email, refusal); refusal.Code == fault.RateLimited {
+			page.failure += " Or use a browser that has signed in before, or ask your administrator for a password link."
+		}
 		s.render(w, r, refusal.Status(), signInPage(page))
 		return
 	}

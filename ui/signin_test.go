@@ -51,9 +51,13 @@ func TestSignInStaysOnTheSite(t *testing.T) {
 	s := openAt(t, "https://example.com/flows")
 	s.addUser("kim@example.com", workflow.UserRequest{Password: password})
 	handler := ui.Handler(s.engine, ui.Options{})
-	signIn := func(next, password string) *httptest.ResponseRecorder {
+	signIn := func(next, password string, cookies ...*http.Cookie) *httptest.ResponseRecorder {
 		w, body := httptest.NewRecorder(), url.Values{"email": {"kim@example.com"}, "password": {password}}.Encode()
-		handler.ServeHTTP(w, httptest.NewRequest(http.MethodPost, "/sign-in?next="+url.QueryEscape(next), strings.NewReader(body)))
+		r := httptest.NewRequest(http.MethodPost, "/sign-in?next="+url.QueryEscape(next), strings.NewReader(body))
+		for _, cookie := range cookies {
+			r.AddCookie(cookie)
+		}
+		handler.ServeHTTP(w, r)
 		return w
 	}
 	for next, want := range map[string]string{
@@ -64,12 +68,16 @@ func TestSignInStaysOnTheSite(t *testing.T) {
 	}
 	wantText(t, signIn("", password).Header().Get("Set-Cookie"), "Path=/flows/;", "HttpOnly", "Secure", "SameSite=Lax")
 
-	for range 30 {
+	known := signIn("", password).Result().Cookies()[1]
+	wantEqual(t, known.Path, "/flows/sign-in")
+	for range 10 {
 		wantEqual(t, signIn("", "wrong").Code, 401)
 	}
 	limited := signIn("", password)
 	wantEqual(t, limited.Code, 429)
 	wantEqual(t, limited.Header().Get("Retry-After") != "" && limited.Header().Get("Set-Cookie") == "", true)
+	wantText(t, limited.Body.String(), "password link")
+	wantEqual(t, signIn("", password, known).Code, 303)
 }
 
 // Here a browser sends no Sec-Fetch-Site, as on any site without TLS.

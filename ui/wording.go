@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -68,7 +69,7 @@ func byteSize(n int64) string {
 func actorName(a access.Actor) string {
 	switch {
 	case a.Kind == access.KindLink:
-		return "someone with the link"
+		return "someone with " + cmp.Or(a.Name, "the link")
 	case a.Kind == access.KindAgent:
 		return strings.TrimSuffix("the agent "+a.Name+" of "+a.Email, " of ")
 	case a == access.Operator().Actor:

@@ -63,7 +63,7 @@ func auditRows(c eventlog.Commit) (rows []eventlog.Row) {
 // routine events come from runs and clients at work, and would drown the others.
 func routine(kind, eventType string, by access.Actor) bool {
 	byRun := by.Kind == access.KindOperator && strings.HasPrefix(by.Name, "run ") // see asRun
-	return byRun || eventType == "token.refreshed" || kind == "project" && eventType != "project.created" && eventType != "project.deleted"
+	return byRun || eventType == "token.refreshed" || eventType == reliedOn || kind == "project" && eventType != "project.created" && eventType != "project.deleted"
 }
 
 // auditDetail picks from a record what may be shown: the rest holds digests of secrets.

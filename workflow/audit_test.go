@@ -2,6 +2,7 @@ package workflow_test
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -37,7 +38,8 @@ func administer(r *rig) (trail []string) {
 	r.check(r.DeleteFile(r.ctx, admin, workflow.Storage, "a/b.txt"))
 	return []string{
 		"ada@x.test file.deleted a/b.txt storage",
-		"ada@x.test file.saved a/b.txt storage", "ada@x.test user.removed kim@x.test", "ada@x.test user.saved kim@x.test finance",
+		"ada@x.test file.saved a/b.txt storage", "ada@x.test user.removed kim@x.test",
+		"ada@x.test user.password_link_issued kim@x.test finance", "ada@x.test user.saved kim@x.test finance",
 		"ada@x.test switch.set mcp off", "ada@x.test switch.set mcp on", "ada@x.test ruleset.disabled a", "operator ruleset.published a sha256:",
 	}
 }
@@ -95,13 +97,25 @@ func TestLastUseIsStoredOffTheCall(t *testing.T) {
 	})
 }
 
-func TestUsersCannotLoseTheLastAdministrator(t *testing.T) {
+func TestAPasswordLinkIsAuditedWithItsIssuer(t *testing.T) {
 	onBothLogs(t, func(_ *testing.T, r *rig) {
-		ada, promote := access.User("ada@x.test", access.AdminRole), workflow.UserRequest{Roles: []string{access.AdminRole}}
-		r.check(errOf(r.SaveUser(r.ctx, operator, ada.Email, promote)))
-		r.refused(fault.Conflict, r.RemoveUser(r.ctx, ada, "Ada@x.test"))
-		r.refused(fault.Conflict, errOf(r.SaveUser(r.ctx, ada, ada.Email, workflow.UserRequest{Roles: []string{}})))
-		r.check(errOf(r.SaveUser(r.ctx, ada, "kim@x.test", promote)))
-		r.check(r.RemoveUser(r.ctx, ada, ada.Email))
+		ada := r.addAdmin("ada")
+		r.saveKim(workflow.UserRequest{Password: kimsPassword})
+		issue := func() string {
+			saved, err := r.SaveUser(r.ctx, ada, kimsAddress, workflow.UserRequest{})
+			r.check(err)
+			return path.Base(saved.PasswordURL)
+		}
+		r.check(errOf(r.SetPassword(r.ctx, issue(), "chosen by anyone")))
+		r.saveKim(workflow.UserRequest{Password: kimsPassword})
+		r.check(errOf(r.SignInLink(r.ctx, ada, kimsAddress)))
+		r.same(r.auditTrail()[:4], []string{
+			"ada@x.test user.sign_in_link_issued kim@example.com", "operator user.password_set kim@example.com",
+			"a password link from ada@x.test user.password_set kim@example.com", "ada@x.test user.password_link_issued kim@example.com",
+		})
+
+		kept := issue()
+		r.check(r.RemoveUser(r.ctx, operator, ada.Email))
+		r.refused(fault.Expired, errOf(r.SetPassword(r.ctx, kept, "a way back in")))
 	})
 }

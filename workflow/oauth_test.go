@@ -8,8 +8,23 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
+
+// connectClient gives the client "editor" an authorization.
+func (r *rig) connectClient(by access.Principal) workflow.Credentials {
+	r.t.Helper()
+	proof := sha256.Sum256([]byte("verifier"))
+	request := workflow.AuthorizationRequest{ClientID: "editor", Challenge: base64.RawURLEncoding.EncodeToString(proof[:])}
+	ticket, err := r.ReviewAuthorization(r.ctx, by, request)
+	r.check(err)
+	code, err := r.Authorize(r.ctx, by, request, ticket, workflow.TokenRequest{Name: "editor"})
+	r.check(err)
+	credentials, err := r.Exchange(r.ctx, workflow.ExchangeRequest{ClientID: "editor", Code: code, Verifier: "verifier"})
+	r.check(err)
+	return credentials
+}
 
 func TestEachStepOfOAuthNeedsOnlyTheLogAndTheKey(t *testing.T) {
 	onBothLogs(t, func(t *testing.T, r *rig) {

@@ -22,3 +22,13 @@ func TestRemovingAUserRevokesTheirTokens(t *testing.T) {
 		r.check(errOf(r.Authenticate(r.ctx, lees)))
 	})
 }
+
+func TestRemovingAnAdministratorEndsTheClientsThatTheyConnected(t *testing.T) {
+	onBothLogs(t, func(_ *testing.T, r *rig) {
+		ada, bob := r.addAdmin("ada"), r.addAdmin("bob")
+		adas, bobs := r.connectClient(ada), r.connectClient(bob)
+		r.check(r.RemoveUser(r.ctx, bob, ada.Email))
+		r.refused(fault.Unauthorized, errOf(r.Authenticate(r.ctx, adas.AccessToken)))
+		r.check(errOf(r.Authenticate(r.ctx, bobs.AccessToken)))
+	})
+}

@@ -1,10 +1,14 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/fermata/fermata/workflow/access"
+	"github.com/fermata/fermata/workflow/fault"
+	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 var signInTicket = purpose{name: "sign-in", lifetime: 12 * time.Hour}
@@ -18,18 +22,42 @@ func (e *Engine) SignInLink(ctx context.Context, p access.Principal, address str
 	if err != nil {
 		return "", err
 	}
-	user, err := e.users().Get(ctx, email)
-	if err != nil {
-		return "", err
-	}
-	return e.BaseURL() + "/enter/" + e.issue(signInTicket, ticket{Email: email, Stamp: user.stamp()}), nil
+	return e.issueLink(ctx, p, signInTicket, "/enter/", email)
 }
 
 // SignInByLink begins a session with the token of a [Engine.SignInLink].
 func (e *Engine) SignInByLink(ctx context.Context, token string) (Session, error) {
-	t, user, err := e.redeem(ctx, signInTicket, token)
+	t, user, err := e.redeemLink(ctx, signInTicket, token)
 	if err != nil {
 		return Session{}, err
 	}
 	return e.session(t.Email, user), nil
+}
+
+// issueLink makes a link with which an administrator lets someone into an account, once the audit trail has it.
+func (e *Engine) issueLink(ctx context.Context, p access.Principal, use purpose, path, email string) (string, error) {
+	change := journal.Change{Type: "user." + strings.ReplaceAll(use.name, "-", "_") + "_link_issued", By: p.Actor}
+	user, err := e.users().Update(ctx, email, change, func(u *storedUser) (*storedUser, error) {
+		if u == nil {
+			return nil, errNoSuchUser(email)
+		}
+		u.Marks++
+		return u, nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return e.BaseURL() + path + e.issue(use, ticket{Email: email, Stamp: user.Stamp, Issuer: p.Email}), nil
+}
+
+// redeemLink refuses a link whose issuer is no longer an administrator, or they could keep one as a way back in.
+func (e *Engine) redeemLink(ctx context.Context, use purpose, token string) (ticket, *storedUser, error) {
+	t, user, err := e.redeem(ctx, use, token)
+	if err != nil || t.Issuer == "" {
+		return t, user, err
+	}
+	if former, err := e.isFormerAdmin(ctx, t.Issuer); err != nil || former {
+		return ticket{}, nil, cmp.Or[error](err, fault.New(fault.Expired, "this link was withdrawn"))
+	}
+	return t, user, nil
 }

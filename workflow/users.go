@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
@@ -51,6 +53,8 @@ type storedUser struct {
 	PasswordHash string    `json:"password_hash,omitempty"`
 	// Stamp is in every ticket of the user, so a new one ends them all.
 	Stamp string `json:"stamp"`
+	// Marks counts the events that change nothing else, since only a change is stored.
+	Marks int `json:"marks,omitempty"`
 }
 
 func (u *storedUser) shown() User {
@@ -107,14 +111,13 @@ func (e *Engine) SaveUser(ctx context.Context, p access.Principal, email string,
 			return SavedUser{}, err
 		}
 	}
-	if request.Roles != nil && !slices.Contains(roles, access.AdminRole) {
-		e.demoting.Lock()
-		defer e.demoting.Unlock()
-		if err := e.needOtherAdmin(ctx, p, email); err != nil {
-			return SavedUser{}, err
-		}
+	event := "user.saved"
+	if known, err := e.users().Get(ctx, email); err != nil {
+		return SavedUser{}, err
+	} else if known != nil && hash != "" {
+		event = "user.password_set"
 	}
-	user, err := e.users().Update(ctx, email, journal.Change{Type: "user.saved", By: p.Actor}, func(u *storedUser) (*storedUser, error) {
+	user, err := e.changeUser(ctx, p, email, event, func(u *storedUser) *storedUser {
 		if u == nil {
 			u = &storedUser{Email: email, CreatedAt: journal.Now(), Stamp: rand.Text()}
 		}
@@ -124,28 +127,16 @@ func (e *Engine) SaveUser(ctx context.Context, p access.Principal, email string,
 		if hash != "" {
 			u.PasswordHash, u.Stamp = hash, rand.Text()
 		}
-		return u, nil
+		return u
 	})
 	if err != nil {
 		return SavedUser{}, err
 	}
 	saved := SavedUser{User: user.shown()}
 	if hash == "" && !request.NoLink {
-		saved.PasswordURL = e.BaseURL() + "/password/" + e.issue(passwordTicket, ticket{Email: email, Stamp: user.Stamp})
+		saved.PasswordURL, err = e.issueLink(ctx, p, passwordTicket, "/password/", email)
 	}
-	return saved, nil
-}
-
-// needOtherAdmin keeps users from locking everyone out. The operator can always get back in.
-func (e *Engine) needOtherAdmin(ctx context.Context, p access.Principal, email string) error {
-	if p.Kind != access.KindUser {
-		return nil
-	}
-	admins, err := e.members(ctx, access.AdminRole)
-	if err == nil && slices.Equal(admins, []string{email}) {
-		return fault.New(fault.Conflict, "%s is the last administrator; give someone else the role admin first", email)
-	}
-	return err
+	return saved, err
 }
 
 func (r UserRequest) check(address string) (email string, roles []string, err error) {
@@ -179,32 +170,32 @@ func (e *Engine) Users(ctx context.Context, p access.Principal, page Page) (resu
 	return result, err
 }
 
-// RemoveUser deletes an account, ends its sessions and revokes the tokens that it owns.
+func errNoSuchUser(address string) error {
+	return fault.New(fault.NotFound, "there is no user %.254q", address)
+}
+
+// RemoveUser deletes an account, ends its sessions and revokes the tokens that it owns and the clients that it authorized.
 func (e *Engine) RemoveUser(ctx context.Context, p access.Principal, address string) error {
 	if err := needAdmin(p, "remove a user"); err != nil {
 		return err
 	}
-	missing := fault.New(fault.NotFound, "there is no user %.254q", address)
+	missing := errNoSuchUser(address)
 	email, err := access.ParseEmail(address)
 	if err != nil {
 		return missing
 	}
-	e.demoting.Lock()
-	defer e.demoting.Unlock()
-	if err := e.needOtherAdmin(ctx, p, email); err != nil {
-		return err
-	}
-	if user, err := e.users().Get(ctx, email); user == nil {
-		return cmp.Or[error](err, missing)
-	}
-	// The account goes last, so that a removal that is cut short can be repeated.
-	var owned []string
-	err = e.tokens().Scan(ctx, "", "", func(id string, t *storedToken) bool {
-		if t.Owner == email && !t.ended() {
-			owned = append(owned, id)
+	// The role goes first, so that a refusal changes nothing. The account
+	// goes last, so that a removal that is cut short can be repeated.
+	user, err := e.changeUser(ctx, p, email, "user.saved", func(u *storedUser) *storedUser {
+		if u != nil {
+			u.Roles = slices.DeleteFunc(u.Roles, func(role string) bool { return role == access.AdminRole })
 		}
-		return true
+		return u
 	})
+	if err != nil || user == nil {
+		return cmp.Or(err, missing)
+	}
+	owned, err := e.tokensOf(ctx, email)
 	if err != nil {
 		return err
 	}
@@ -213,8 +204,34 @@ func (e *Engine) RemoveUser(ctx context.Context, p access.Principal, address str
 			return err
 		}
 	}
-	if _, err = e.users().Delete(ctx, email, journal.Change{Type: "user.removed", By: p.Actor}); err != nil || len(owned) == 0 {
+	if _, err = e.changeUser(ctx, p, email, "user.removed", func(*storedUser) *storedUser { return nil }); err != nil || len(owned) == 0 {
 		return err
 	}
 	return e.outwaitLeases(ctx)
+}
+
+// tokensOf lists the live tokens that a user owns, and the OAuth authorizations that they gave.
+func (e *Engine) tokensOf(ctx context.Context, email string) (ids []string, err error) {
+	var authorizations []string
+	err = e.tokens().Scan(ctx, "", "", func(id string, t *storedToken) bool {
+		switch {
+		case t.ended():
+		case t.Owner == email:
+			ids = append(ids, id)
+		case t.OAuth != nil:
+			authorizations = append(authorizations, id)
+		}
+		return true
+	})
+	for i := 0; i < len(authorizations) && err == nil; i++ {
+		err = e.journal.Replay(ctx, tokenKind+"/"+authorizations[i], 0, func(first eventlog.Commit) (bool, error) {
+			var created journal.Change
+			err := json.Unmarshal(first.Events[0].Data, &created)
+			if created.By.Email == email {
+				ids = append(ids, authorizations[i])
+			}
+			return false, err
+		})
+	}
+	return ids, err
 }

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -16,45 +17,92 @@ type quota struct {
 	span time.Duration
 }
 
-type attemptKey struct {
-	quota
-	key string
-}
+// maxCounted bounds the keys that one quota remembers.
+const maxCounted = 1 << 15
 
 // attempts counts against quotas, in this process's memory. The zero value is ready to use.
 type attempts struct {
 	mu      sync.Mutex
-	lapses  map[attemptKey][]time.Time // when each attempt stops counting, soonest first
+	counts  map[quota]lapses
 	sweepAt time.Time
+	turn    chan struct{} // see pace
 }
+
+// lapses says when each attempt stops counting, soonest first, by the digest of its key.
+type lapses map[string][]time.Time
 
 // take counts an attempt, or refuses it.
 func (a *attempts) take(q quota, key string) error {
+	now, key := time.Now(), digestOf(key)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	now, k := time.Now(), attemptKey{q, key}
-	if a.lapses == nil {
-		a.lapses = map[attemptKey][]time.Time{}
+	if a.counts == nil {
+		a.counts = map[quota]lapses{}
+	}
+	if a.counts[q] == nil {
+		a.counts[q] = lapses{}
 	}
 	if now.After(a.sweepAt) {
-		maps.DeleteFunc(a.lapses, func(_ attemptKey, lapses []time.Time) bool { return !slices.ContainsFunc(lapses, now.Before) })
+		for _, count := range a.counts {
+			maps.DeleteFunc(count, func(_ string, times []time.Time) bool { return !slices.ContainsFunc(times, now.Before) })
+		}
 		a.sweepAt = now.Add(time.Minute)
 	}
-	lapses := slices.DeleteFunc(a.lapses[k], func(t time.Time) bool { return !t.After(now) })
-	if a.lapses[k] = lapses; len(lapses) >= q.most {
+	count := a.counts[q]
+	times, known := count[key]
+	if !known && len(count) >= maxCounted {
+		count.forgetOne()
+	}
+	times = slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(now) })
+	if count[key] = times; len(times) >= q.most {
 		refusal := fault.New(fault.RateLimited, "there have been too many %s", q.what)
-		refusal.RetryAfter = lapses[0].Sub(now)
+		refusal.RetryAfter = times[0].Sub(now)
 		return refusal
 	}
-	a.lapses[k] = append(lapses, now.Add(q.span))
+	count[key] = append(times, now.Add(q.span))
 	return nil
+}
+
+// forgetOne drops the least used of a few keys, so that a flood of new keys does not clear a full count.
+func (l lapses) forgetOne() {
+	const sample = 16
+	least, seen := "", 0
+	for key, times := range l {
+		if least == "" || len(times) < len(l[least]) {
+			least = key
+		}
+		if seen++; seen == sample {
+			break
+		}
+	}
+	delete(l, least)
 }
 
 // giveBack uncounts the latest attempt.
 func (a *attempts) giveBack(q quota, key string) {
+	key = digestOf(key)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if k := (attemptKey{q, key}); len(a.lapses[k]) > 0 {
-		a.lapses[k] = a.lapses[k][:len(a.lapses[k])-1]
+	if times := a.counts[q][key]; len(times) > 1 {
+		a.counts[q][key] = times[:len(times)-1]
+	} else {
+		delete(a.counts[q], key)
+	}
+}
+
+// pace lets ten callers a second go on, in order. One who leaves the queue uses no turn.
+func (a *attempts) pace(ctx context.Context) error {
+	a.mu.Lock()
+	if a.turn == nil {
+		a.turn = make(chan struct{}, 1)
+	}
+	a.mu.Unlock()
+	select {
+	case a.turn <- struct{}{}:
+		time.Sleep(time.Second / 10)
+		<-a.turn
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }

@@ -18,10 +18,8 @@ import (
 // A guest has no account, and proves their address for one form: as its assignee, or as the owner
 // of the token that asked. In this file, form is the token of the link that they came by.
 
-var (
-	proofsByAddress = quota{"requests for a link to this address", 5, 15 * time.Minute}
-	proofsByForm    = quota{"requests for a link to this form", 60, time.Minute}
-)
+// proofsByAddress is the only quota: one for the whole form would let anyone with its link keep its guests out.
+var proofsByAddress = quota{"requests for a link to this address", 5, 15 * time.Minute}
 
 // SendsMail reports whether the engine has an email action that is ready to use.
 func (e *Engine) SendsMail() bool {
@@ -49,9 +47,6 @@ func (e *Engine) MailProof(ctx context.Context, form, address string) error {
 		err = f.Usable(journal.Now())
 	}
 	if err != nil {
-		return err
-	}
-	if err := e.attempts.take(proofsByForm, r.token(f)); err != nil {
 		return err
 	}
 	if err := e.attempts.take(proofsByAddress, r.token(f)+email); err != nil {
@@ -109,7 +104,7 @@ func (e *Engine) Prove(ctx context.Context, form, token string) (Session, error)
 	if err != nil {
 		return Session{}, err
 	}
-	return Session{e.issue(guestTicket.at(form), ticket{Email: t.Email}), guestTicket.lifetime}, nil
+	return Session{Secret: e.issue(guestTicket.at(form), ticket{Email: t.Email}), Lifetime: guestTicket.lifetime}, nil
 }
 
 // AuthenticateGuest returns the person behind a session of [Engine.Prove], who has no roles.

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -66,13 +67,13 @@ func (u *storedUser) hasPassword(ctx context.Context, password string) (bool, er
 
 // PasswordLinkOwner returns the address whose password the token of a [SavedUser.PasswordURL] sets.
 func (e *Engine) PasswordLinkOwner(ctx context.Context, token string) (string, error) {
-	t, _, err := e.redeem(ctx, passwordTicket, token)
+	t, _, err := e.redeemLink(ctx, passwordTicket, token)
 	return t.Email, err
 }
 
 // SetPassword uses up the token of a [SavedUser.PasswordURL], ends the user's sessions and begins a new one.
 func (e *Engine) SetPassword(ctx context.Context, token, password string) (Session, error) {
-	t, _, err := e.redeem(ctx, passwordTicket, token)
+	t, _, err := e.redeemLink(ctx, passwordTicket, token)
 	if err != nil {
 		return Session{}, err
 	}
@@ -83,7 +84,9 @@ func (e *Engine) SetPassword(ctx context.Context, token, password string) (Sessi
 	if err != nil {
 		return Session{}, err
 	}
-	change := journal.Change{Type: "user.password_set", By: access.User(t.Email).Actor}
+	// Whoever has the link can use it, and that need not be the user.
+	holder := access.Actor{Kind: access.KindLink, Name: "a password link from " + cmp.Or(t.Issuer, "the operator")}
+	change := journal.Change{Type: "user.password_set", By: holder}
 	user, err := e.users().Update(ctx, t.Email, change, func(u *storedUser) (*storedUser, error) {
 		if u.stamp() != t.Stamp {
 			return nil, errTicketUsed()

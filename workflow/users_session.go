@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"strings"
@@ -13,17 +12,18 @@ import (
 	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
-var failedSignIns = quota{"failed sign-ins from this address", 30, time.Minute}
-
 // A Session proves that a person signed in. The engine stores nothing of it.
 type Session struct {
 	// Secret is for a cookie.
 	Secret   string
 	Lifetime time.Duration
+	// Browser, if set, is for a cookie that outlasts the session. Other people's wrong passwords
+	// do not count against a browser that shows it; see [WithBrowser].
+	Browser string
 }
 
 func (e *Engine) session(email string, user *storedUser) Session {
-	return Session{e.issue(sessionTicket, ticket{Email: email, Stamp: user.stamp()}), sessionTicket.lifetime}
+	return Session{e.issue(sessionTicket, ticket{Email: email, Stamp: user.stamp()}), sessionTicket.lifetime, e.browserMark(email, user)}
 }
 
 func parseOwnAddress(text string) (string, error) {
@@ -36,28 +36,22 @@ func parseOwnAddress(text string) (string, error) {
 }
 
 // SignIn begins a session. An unknown address is refused just as a wrong password is.
-// Failures count against the address of [WithRemoteAddress] or, without one, the account.
+// Failures count against the account, apart for each address of [WithRemoteAddress] and for [WithBrowser].
 func (e *Engine) SignIn(ctx context.Context, address, password string) (Session, error) {
 	email, err := parseOwnAddress(address)
 	if err != nil {
-		return Session{}, err
-	}
-	// Counting first keeps guesses that arrive together within the quota.
-	from := cmp.Or(networkOf(ctx), email)
-	if err := e.attempts.take(failedSignIns, from); err != nil {
 		return Session{}, err
 	}
 	user, err := e.users().Get(ctx, email)
 	if err != nil {
 		return Session{}, err
 	}
-	switch matches, err := user.hasPassword(ctx, password); {
+	switch matches, err := e.tryPassword(ctx, email, user, password); {
 	case err != nil:
 		return Session{}, err
 	case !matches:
 		return Session{}, fault.New(fault.Unauthorized, "the address or the password is wrong")
 	}
-	e.attempts.giveBack(failedSignIns, from)
 	return e.session(email, user), nil
 }
 

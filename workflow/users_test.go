@@ -83,23 +83,6 @@ func TestSessionsFollowTheAccount(t *testing.T) {
 	})
 }
 
-func TestFailedSignInsAreLimitedAndTellNothing(t *testing.T) {
-	r := newRig(t, nil)
-	r.saveKim(workflow.UserRequest{})
-	unknown := r.refused(fault.Unauthorized, errOf(r.SignIn(r.ctx, "lee@example.com", kimsPassword)))
-	r.same(r.refused(fault.Unauthorized, errOf(r.SignIn(r.ctx, kimsAddress, ""))), unknown)
-	r.saveKim(workflow.UserRequest{Password: kimsPassword})
-	for range 28 {
-		r.same(r.refused(fault.Unauthorized, errOf(r.SignIn(r.ctx, kimsAddress, "wrong"))), unknown)
-	}
-	r.signInKim() // which is not counted
-	r.refused(fault.Unauthorized, errOf(r.SignIn(r.ctx, "KIM@example.com", "wrong")))
-	if wait := r.refused(fault.RateLimited, errOf(r.SignIn(r.ctx, kimsAddress, kimsPassword))).RetryAfter; wait <= 0 || wait > time.Minute {
-		t.Errorf("retry after %v", wait)
-	}
-	r.refused(fault.Unauthorized, errOf(r.SignIn(r.ctx, "lee@example.com", "wrong")))
-}
-
 func TestAPasswordLinkWorksOnceAndExpires(t *testing.T) {
 	onBothLogs(t, func(_ *testing.T, r *rig) {
 		token := path.Base(r.saveKim(workflow.UserRequest{}).PasswordURL)

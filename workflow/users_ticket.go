@@ -20,6 +20,8 @@ type ticket struct {
 	Email string `json:"e,omitempty"`
 	// Stamp is the account's when the ticket was issued.
 	Stamp string `json:"s,omitempty"`
+	// Issuer is the address of the administrator who made a link. The operator has none.
+	Issuer string `json:"i,omitempty"`
 	// Nonce tells apart tickets that work once.
 	Nonce   string `json:"n,omitempty"`
 	Expires int64  `json:"x"`
