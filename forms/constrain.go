@@ -32,7 +32,7 @@ func (f *Field) constrain(v any) (any, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot be checked: %w", err)
 		}
-		if !pattern.MatchString(text) {
+		if !pattern.Regexp().MatchString(text) {
 			return nil, errors.New("must match the pattern " + printable(f.Pattern))
 		}
 	}

@@ -6,7 +6,6 @@
 package forms
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/fermata/fermata/workflow/expr"
@@ -59,7 +58,7 @@ type Field struct {
 	// ShowWhen and RequireWhen see the caller's scope and form.FIELD.
 	ShowWhen, RequireWhen *expr.Expr
 
-	compiled *regexp.Regexp
+	pattern  *expr.Pattern
 	deferred []deferredSetting
 }
 
@@ -106,12 +105,12 @@ func (f *Field) item() *Field {
 	return f.Items
 }
 
-// matcher compiles Pattern, unless Set already has.
-func (f *Field) matcher() (*regexp.Regexp, error) {
-	if f.compiled != nil && f.compiled.String() == f.Pattern {
-		return f.compiled, nil
+// matcher reads Pattern, unless Set already has.
+func (f *Field) matcher() (*expr.Pattern, error) {
+	if f.pattern != nil && f.pattern.Source() == f.Pattern {
+		return f.pattern, nil
 	}
-	return regexp.Compile(f.Pattern)
+	return expr.ParsePattern(f.Pattern)
 }
 
 func join(path, name string) string {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/fermata/fermata/internal/suggest"
@@ -74,7 +73,7 @@ func (f *Field) apply(setting string, v any) error {
 		err = f.applyOptions(v)
 	case "pattern":
 		f.Pattern = expr.Text(v)
-		if f.compiled, err = regexp.Compile(f.Pattern); err != nil {
+		if f.pattern, err = expr.ParsePattern(f.Pattern); err != nil {
 			f.Pattern, err = "", fmt.Errorf("is not a regular expression: %w", err)
 		}
 	}

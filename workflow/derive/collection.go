@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
+
+	"github.com/fermata/fermata/workflow/expr"
 )
 
 func (d *deriver) arrayKeyword(s schema, keyword string, v value) string {
@@ -111,12 +112,13 @@ func (d *deriver) someMembers(at schema, v value, names, patterns []string, matc
 		}
 		tests = append(tests, key+" in "+literal(list))
 	}
-	var compiled []*regexp.Regexp
+	var compiled []*expr.Pattern
 	for _, pattern := range patterns {
 		if tests = append(tests, d.matches(at, pattern, key)); d.losses > before {
 			return always
 		}
-		compiled = append(compiled, regexp.MustCompile(pattern)) // matches has compiled it
+		parsed, _ := expr.ParsePattern(pattern) // matches has checked it
+		compiled = append(compiled, parsed)
 	}
 	if !v.hasFields() {
 		exempt := or(tests...)
@@ -129,7 +131,7 @@ func (d *deriver) someMembers(at schema, v value, names, patterns []string, matc
 	for _, m := range v.field.members {
 		hit := listed[m.Name]
 		for _, pattern := range compiled {
-			hit = hit || pattern.MatchString(m.Name)
+			hit = hit || pattern.Regexp().MatchString(m.Name)
 		}
 		if hit == matching {
 			terms = append(terms, or(v.absent(m.Name), d.condition(at, v.member(m.Name))))

@@ -177,6 +177,9 @@ func (c *compiler) argument(name string, p param, e ast.Expr) code {
 	if err != nil {
 		return c.fail(e, "%v", err)
 	}
+	if pattern, ok := v.(*Pattern); ok {
+		c.out.patterns = append(c.out.patterns, pattern)
+	}
 	return constant(v)
 }
 

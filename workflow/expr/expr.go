@@ -44,6 +44,8 @@ type Expr struct {
 	refs   []Ref
 	alone  bool
 	locals int
+	// patterns are the literal ones.
+	patterns []*Pattern
 }
 
 // Compile compiles a CEL expression. Variables need no declaring: the caller checks [Expr.Refs].
@@ -55,6 +57,9 @@ func (e *Expr) Source() string { return strings.TrimSpace(e.source) }
 
 // Refs lists each use of a free variable, in source order. The caller must not change it.
 func (e *Expr) Refs() []Ref { return e.refs }
+
+// Patterns lists the literal patterns of the expression's matches calls. The caller must not change it.
+func (e *Expr) Patterns() []*Pattern { return e.patterns }
 
 // Alone reports whether the whole expression is just name or name.field.
 func (e *Expr) Alone() (Ref, bool) {

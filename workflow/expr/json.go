@@ -15,7 +15,48 @@ func ParseJSON(data []byte) (any, error) {
 	return parseJSON(bytes.TrimPrefix(data, []byte("\uFEFF")), 0)
 }
 
+// maxJSONMemory bounds the values of one JSON text. Any text that fits in a run's context is under it.
+const maxJSONMemory = 48 << 20
+
+// ErrJSONSize refuses a JSON text that holds too many values.
+var ErrJSONSize = fmt.Errorf("the JSON holds too many values: they would take more than %d MiB of memory", maxJSONMemory>>20)
+
+// JSONMemory estimates, without decoding it, the memory of a JSON text's lists and maps, and of
+// those that its strings could be read as. It fails with [ErrJSONSize] if ParseJSON would.
+func JSONMemory(data []byte) (int, error) {
+	if most := structureMemory(data) + mapBytes*bytes.Count(data, []byte(`\u007`)); most <= maxJSONMemory {
+		return most, nil
+	}
+	size, from, inText := 0, 0, false
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case '\\':
+			i++
+		case '"':
+			if !inText {
+				size += structureMemory(data[from:i])
+			}
+			from, inText = i, !inText
+		}
+	}
+	if !inText {
+		size += structureMemory(data[from:])
+	}
+	if size > maxJSONMemory {
+		return 0, ErrJSONSize
+	}
+	return maxJSONMemory, nil
+}
+
+func structureMemory(data []byte) int {
+	count := func(mark string) int { return bytes.Count(data, []byte(mark)) }
+	return mapBytes*(count("{")-count("{}")) + (entryBytes-boxedBytes)*count(":") + boxedBytes*(count(",")+count("[")+count("{"))
+}
+
 func parseJSON(data []byte, depth int) (any, error) {
+	if _, err := JSONMemory(data); err != nil {
+		return nil, err
+	}
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.UseNumber()
 	var v any

@@ -102,7 +102,7 @@ func fieldKeys(f *forms.Field, inForm bool) table {
 		setting(f, inForm, "options", anyTemplate.describedAs(either(listOf(anyTemplate).schema, holeSchema)), "The values to choose from."),
 		setting(f, inForm, "min", bound, "The least value, length or size."),
 		setting(f, inForm, "max", bound, "The greatest value, length or size."),
-		setting(f, inForm, "pattern", textTemplate, "A regular expression that the text must match."),
+		setting(f, inForm, "pattern", fieldPattern, "A regular expression that the text must match."),
 		setting(f, inForm, "secret", constantOf(boolean), "The value is stored, but masked wherever it is shown."),
 	}
 	if inForm {

@@ -50,6 +50,7 @@ type parser struct {
 	given       File
 	sheetBytes  int
 	overlapWork int
+	patterns    patternTotal
 
 	// What is being read.
 	setting string
@@ -76,6 +77,7 @@ func parse(f File, effects []EffectSpec, stored bool) (*RuleSet, Problems) {
 		set.keys().read(p, root, "a rule set")
 		for _, u := range p.uses {
 			p.checkUse(u)
+			p.countPatternsIn(u)
 		}
 		for _, check := range p.afterwards {
 			check()

@@ -1,6 +1,10 @@
 package ruleset
 
-import "regexp"
+import (
+	"regexp"
+
+	"github.com/fermata/fermata/workflow/expr"
+)
 
 // A Pattern is a rule for source files, which package scan applies. It does nothing in a run.
 type Pattern struct {
@@ -38,11 +42,19 @@ type PatternExample struct {
 	Line       int
 }
 
-var regularExpression = parsed(regexp.Compile).check(func(p *parser, n *node, re *regexp.Regexp) {
-	if re.MatchString("") {
+var regularExpression = shape[*regexp.Regexp]{typed("string"), func(p *parser, n *node) *regexp.Regexp {
+	if !p.admitPattern(n) {
+		return nil
+	}
+	pattern := parsed(expr.ParsePattern).read(p, n)
+	if pattern == nil {
+		return nil
+	}
+	if pattern.Regexp().MatchString("") {
 		p.errorf(n, "%s: this matches even empty text", p.setting)
 	}
-})
+	return pattern.Regexp()
+}}
 
 // oneOrListOf reads a list, for which a single item may stand.
 func oneOrListOf[V any](item shape[V]) shape[[]V] {
