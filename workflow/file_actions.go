@@ -41,7 +41,11 @@ func saveAction(e *Engine) effect.Action {
 			Params: forms.Fields{pathParam, {Name: "content", Type: forms.Any, Description: "Text, a file, or any other value, which is saved as JSON."}},
 		},
 		Perform: func(ctx context.Context, call effect.Call) (any, error) {
-			name, value := expr.Text(call.Params["path"]), call.Params["content"]
+			name, err := call.Confined("path", "/")
+			if err != nil {
+				return nil, err
+			}
+			value := call.Params["content"]
 			file, _ := run.FileOf(value)
 			mediaType := file.Type
 			content, err := call.Open(value)
@@ -71,7 +75,11 @@ func loadAction(e *Engine) effect.Action {
 			},
 		},
 		Perform: func(ctx context.Context, call effect.Call) (any, error) {
-			kind, name := Storage, expr.Text(call.Params["path"])
+			name, err := call.Confined("path", "/")
+			if err != nil {
+				return nil, err
+			}
+			kind := Storage
 			if call.Params["from"] == string(Context) {
 				kind, name = Context, call.Ruleset+"/"+name
 			}

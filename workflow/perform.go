@@ -11,6 +11,7 @@ import (
 
 	"github.com/fermata/fermata/workflow/effect"
 	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/workflow/ruleset"
 	"github.com/fermata/fermata/workflow/run"
 )
 
@@ -82,7 +83,8 @@ func (r *liveRun) prepare(ctx context.Context, action effect.Action, intent *run
 	return effect.Call{
 		RunID: r.id.String(), Ruleset: intent.Ruleset, IdempotencyKey: fmt.Sprintf("%s-%d", r.id, intent.Key()),
 		Attempt: intent.Attempt, Params: params, Parts: parts,
-		Open: func(file any) (io.ReadCloser, error) { return r.engine.openValue(ctx, r.id, file) },
+		ResultUnused: r.rulesets[intent.Ruleset].Action(intent.At).Step.(*ruleset.Effect).Into == "",
+		Open:         func(file any) (io.ReadCloser, error) { return r.engine.openValue(ctx, r.id, file) },
 	}, r.redactor(used...), cmp.Or(missing, err)
 }
 
@@ -138,7 +140,7 @@ func (e *Engine) invoke(ctx context.Context, action effect.Action, call effect.C
 	case <-ctx.Done():
 		return nil, &effect.Error{Code: "timeout", Message: action.Name + " did not finish in time"}
 	case err := <-done:
-		if err != nil {
+		if err != nil || call.ResultUnused {
 			return nil, err
 		}
 	}

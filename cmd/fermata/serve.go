@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/internal/server"
+	"github.com/fermata/fermata/workflow/effect"
 )
 
 const (
@@ -69,6 +70,9 @@ func completeConfig(cmd *cobra.Command, config *server.Config) (err error) {
 		if _, err := server.ParseBaseURL(config.BaseURL); err != nil {
 			return usagef("--base-url: %w", err)
 		}
+	}
+	if err := effect.CheckAllowHosts(config.AllowHosts); err != nil {
+		return usagef("--allow-host: %w", err)
 	}
 	if config.Key, err = keyFlag(cmd); err != nil {
 		return err

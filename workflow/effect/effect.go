@@ -42,8 +42,11 @@ type Call struct {
 	// Params have passed the action's fields. Secrets and the link are filled in.
 	Params map[string]any
 	// Parts holds each text parameter split into the author's text and the values
-	// in its holes, for actions that must escape the values.
+	// in its holes, for actions that must escape the values. A list's items are
+	// under names such as "to[0]".
 	Parts map[string][]expr.Part
+	// ResultUnused means that the action has no into, so its result is dropped.
+	ResultUnused bool
 	// Open reads the content of a file value.
 	Open func(file any) (io.ReadCloser, error)
 }

@@ -46,7 +46,7 @@ func checkEmail(params map[string]*expr.Template) error {
 	for _, header := range addressHeaders {
 		if t := params[header.param]; t != nil {
 			if v, constant := t.Constant(); constant {
-				if _, err := parseAddresses(header.param, v); err != nil {
+				if _, err := (Call{Params: map[string]any{header.param: v}}).addresses(header.param); err != nil {
 					return err
 				}
 			}

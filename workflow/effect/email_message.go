@@ -3,7 +3,6 @@ package effect
 import (
 	"crypto/sha256"
 	"fmt"
-	"net/mail"
 	"strings"
 	"unicode"
 
@@ -13,11 +12,8 @@ import (
 	"github.com/fermata/fermata/workflow/expr"
 )
 
-const (
-	maxAddresses = 100
-	// maxSubjectRunes keeps a subject without spaces inside SMTP's line length.
-	maxSubjectRunes = 500
-)
+// maxSubjectRunes keeps a subject without spaces inside SMTP's line length.
+const maxSubjectRunes = 500
 
 var addressHeaders = []struct {
 	param string
@@ -32,7 +28,7 @@ func (m *Mailer) compose(call Call) (*gomail.Msg, error) {
 	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	message.FromMailAddress(m.from)
 	for _, header := range addressHeaders {
-		addresses, err := parseAddresses(header.param, call.Params[header.param])
+		addresses, err := call.addresses(header.param)
 		switch {
 		case err != nil:
 			return nil, err
@@ -55,30 +51,4 @@ func (m *Mailer) compose(call Call) (*gomail.Msg, error) {
 	message.SetBodyString(gomail.TypeTextPlain, expr.Join(body))
 	message.AddAlternativeString(gomail.TypeTextHTML, markdown.HTML(body))
 	return message, nil
-}
-
-var separators = strings.NewReplacer(";", ",", "\r", ",", "\n", ",")
-
-// parseAddresses reads an address, a list, or text as people separate it. An address counts once.
-func parseAddresses(param string, v any) (addresses []*mail.Address, _ error) {
-	seen := map[string]bool{}
-	for _, item := range oneOrMany(v) {
-		text := strings.Trim(separators.Replace(expr.Text(item)), ", \t")
-		if text == "" {
-			continue
-		}
-		list, err := mail.ParseAddressList(text)
-		if err != nil {
-			return nil, invalid("%s holds something that is no e-mail address such as name@example.com", param)
-		}
-		for _, address := range list {
-			if key := strings.ToLower(address.Address); !seen[key] {
-				seen[key], addresses = true, append(addresses, address)
-			}
-		}
-		if len(addresses) > maxAddresses {
-			return nil, invalid("%s holds more than the limit of %d addresses", param, maxAddresses)
-		}
-	}
-	return addresses, nil
 }

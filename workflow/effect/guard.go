@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +48,7 @@ func parseAllowance(entry string) (a allowance, ok bool) {
 	host := entry
 	if _, err := netip.ParseAddr(entry); err != nil {
 		u, err := url.Parse("//" + entry)
-		if err != nil || u.Host != entry {
+		if err != nil || u.Host != entry || strings.HasSuffix(entry, ":") {
 			return a, false
 		}
 		if host = u.Hostname(); u.Port() != "" {
@@ -64,8 +65,11 @@ func parseAllowance(entry string) (a allowance, ok bool) {
 		return a, true
 	}
 	a.name = canonicalName(host)
-	return a, wholeHost.MatchString(host)
+	return a, hostName.MatchString(a.name)
 }
+
+// hostName leaves out a last label of digits, which is a mistyped address.
+var hostName = regexp.MustCompile(`^(\w[\w-]*\.)*(\d[\d-]*)?[a-z_][\w-]*$`)
 
 func canonicalName(host string) string { return strings.ToLower(strings.TrimSuffix(host, ".")) }
 

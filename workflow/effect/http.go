@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -31,16 +32,15 @@ func newHTTP(allowHosts []string, roots *x509.CertPool) Action {
 	guard, _ := newGuard(allowHosts)
 	// There is no proxy, which would dial unguarded, and no HTTP/2, so that
 	// bounding connections bounds requests.
-	client := &http.Client{CheckRedirect: checkRedirect, Transport: &http.Transport{
+	client := &http.Client{CheckRedirect: checkRedirect, Transport: newSendOnce(&http.Transport{
 		DialContext:            guard.dial,
-		TLSClientConfig:        &tls.Config{RootCAs: roots},
+		TLSClientConfig:        &tls.Config{RootCAs: roots, ClientSessionCache: tls.NewLRUClientSessionCache(0)},
 		TLSHandshakeTimeout:    connectTimeout,
 		MaxConnsPerHost:        maxRequestsPerHost,
 		MaxIdleConnsPerHost:    maxRequestsPerHost,
 		MaxIdleConns:           8 * maxRequestsPerHost,
-		IdleConnTimeout:        time.Minute,
 		MaxResponseHeaderBytes: 64 << 10,
-	}}
+	})}
 	return Action{
 		EffectSpec: ruleset.EffectSpec{
 			Name:        "http",
@@ -111,7 +111,7 @@ func performHTTP(ctx context.Context, client *http.Client, call Call) (any, erro
 	if err != nil {
 		return nil, err
 	}
-	result, err := exchange(client, request)
+	result, err := exchange(client, request, call)
 	switch {
 	case err == nil:
 		return result, nil
@@ -125,7 +125,7 @@ func performHTTP(ctx context.Context, client *http.Client, call Call) (any, erro
 
 // checkRedirect keeps what the author wrote, which may hold secrets, with the host that it was written for.
 func checkRedirect(next *http.Request, via []*http.Request) error {
-	first, last := via[0], via[len(via)-1]
+	first, last, status := via[0], via[len(via)-1], next.Response.StatusCode
 	refuse := func(why string) error {
 		return permanent("redirect_refused", "%s redirects %s", last.URL.Host, why)
 	}
@@ -135,16 +135,20 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 		return refuse("too many times")
 	case next.URL.Scheme != "https" && (next.URL.Scheme != "http" || last.URL.Scheme == "https"):
 		return refuse("to a URL that is not https")
-	case next.Response.StatusCode == http.StatusMovedPermanently && next.Method != last.Method:
-		return refuse("with 301, which would turn the " + last.Method + " into a GET; use the new URL")
+	case status != http.StatusSeeOther && next.Method != last.Method:
+		return refuse(fmt.Sprintf("with %d, which would turn the %s into a GET; check the URL and the credentials", status, last.Method))
+	case status != http.StatusSeeOther && hasBody(last) && !hasBody(next):
+		return refuse(fmt.Sprintf("with %d, which would drop the request's body; use the new URL", status))
 	case sameHost(first.URL, next.URL):
 		return nil
-	case next.Body != nil && next.Body != http.NoBody:
+	case hasBody(next):
 		return refuse("the request's body to another host, " + next.URL.Host + "; use the new URL")
 	}
 	next.Header = http.Header{"User-Agent": {userAgent}}
 	return nil
 }
+
+func hasBody(r *http.Request) bool { return r.Body != nil && r.Body != http.NoBody }
 
 func sameHost(a, b *url.URL) bool { return strings.EqualFold(a.Host, b.Host) }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,29 +20,33 @@ const (
 	maxRetryAfter    = 24 * time.Hour
 )
 
+// askAgainElsewhere are the redirects by which a host says that it has not acted.
+var askAgainElsewhere = []int{http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}
+
 // exchange sends a request, and gives the value that into receives.
-func exchange(client *http.Client, request *http.Request) (any, error) {
+func exchange(client *http.Client, request *http.Request, call Call) (any, error) {
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1))
 	host, status := response.Request.URL.Host, response.StatusCode
 	switch {
 	case status >= http.StatusBadRequest:
-		return nil, &Error{
-			Code:       "http_status",
-			Message:    strings.TrimSpace(fmt.Sprintf("%s answered %d %s", host, status, http.StatusText(status))),
-			Status:     status,
-			Body:       parseBody(response.Header, data[:min(len(data), maxResponseBytes)]),
-			Permanent:  status < 500 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests,
-			RetryAfter: parseRetryAfter(response.Header.Get("Retry-After"), time.Now()),
-		}
+		return nil, statusError(response, call.Attempt)
+	case slices.Contains(askAgainElsewhere, status):
+		return nil, permanent("redirect_refused", "%s redirects with %d, and does not say where to", host, status)
+	case call.ResultUnused: // the status says that it took effect, whatever becomes of the body
+		_, _ = io.Copy(io.Discard, response.Body)
+		return nil, nil
+	}
+	data, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1))
+	switch {
 	case err != nil:
 		return nil, err
 	case len(data) > maxResponseBytes:
-		tooLarge := permanent("response_too_large", "%s answered %d with more than the limit of %d KiB", host, status, maxResponseBytes>>10)
+		tooLarge := permanent("response_too_large", "%s took the request and answered %d, but with more than the %d KiB that into can hold",
+			host, status, maxResponseBytes>>10)
 		tooLarge.Status = status
 		return nil, tooLarge
 	}
@@ -50,6 +55,22 @@ func exchange(client *http.Client, request *http.Request) (any, error) {
 		headers[strings.ToLower(name)] = strings.ToValidUTF8(strings.Join(values, ", "), "\uFFFD")
 	}
 	return map[string]any{"status": json.Number(strconv.Itoa(status)), "headers": headers, "body": parseBody(response.Header, data)}, nil
+}
+
+func statusError(response *http.Response, attempt int) *Error {
+	data, _ := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes)) // the status is the failure
+	status, retryAfter := response.StatusCode, response.Header.Get("Retry-After")
+	passing := status >= http.StatusInternalServerError || retryAfter != "" ||
+		status == http.StatusRequestTimeout || status == http.StatusTooEarly || status == http.StatusTooManyRequests ||
+		status == http.StatusConflict && attempt > 1 // the host is still at work on an earlier attempt with this key
+	return &Error{
+		Code:       "http_status",
+		Message:    strings.TrimSpace(fmt.Sprintf("%s answered %d %s", response.Request.URL.Host, status, http.StatusText(status))),
+		Status:     status,
+		Body:       parseBody(response.Header, data),
+		Permanent:  !passing,
+		RetryAfter: parseRetryAfter(retryAfter, time.Now()),
+	}
 }
 
 // parseBody gives JSON as a value and anything else as text. Many servers label

@@ -94,15 +94,21 @@ func TestResponseBodies(t *testing.T) {
 func TestWhichStatusesAreRetried(t *testing.T) {
 	server := listen(t, func(w http.ResponseWriter, r *http.Request) {
 		status, _ := strconv.Atoi(r.URL.Query().Get("status"))
-		w.Header().Set("Retry-After", "7")
+		w.Header()["Retry-After"] = r.URL.Query()["after"]
 		w.WriteHeader(status)
 		fmt.Fprint(w, `{"why": "no"}`)
 	})
-	for status, want := range map[int]string{400: "!", 401: "!", 404: "!", 409: "!", 408: "", 429: "", 500: "", 503: ""} {
-		e := fail(t, HTTP(loopback), params{"url": server.URL, "query": params{"status": status}}, "http_status"+want)
+	action := HTTP(loopback)
+	for status, want := range map[int]string{400: "!", 401: "!", 403: "!", 404: "!", 409: "!", 408: "", 425: "", 429: "", 500: "", 503: ""} {
+		fail(t, action, params{"url": server.URL, "query": params{"status": status}}, "http_status"+want)
+		e := fail(t, action, params{"url": server.URL, "query": params{"status": status, "after": 7}}, "http_status")
 		if same(t, e.Body, `{"why":"no"}`); e.Status != status || e.RetryAfter != 7*time.Second {
 			t.Errorf("%d: got %+v", status, e)
 		}
+	}
+	_, err := action.Perform(t.Context(), Call{Attempt: 2, Params: params{"url": server.URL + "?status=409"}})
+	if e, ok := errors.AsType[*Error](err); !ok || e.Permanent {
+		t.Errorf("a conflict with an earlier attempt gave %#v", err)
 	}
 }
 
@@ -222,4 +228,17 @@ func TestASlowHostDelaysOnlyItsOwnRequests(t *testing.T) {
 	if len(arrived) > 0 {
 		t.Errorf("%d requests went past the bound", len(arrived))
 	}
+}
+
+func TestOnly303ChangesTheMethod(t *testing.T) {
+	server, action := listen(t, echo), HTTP(loopback)
+	for _, method := range []string{"POST", "PUT", "PATCH", "DELETE"} {
+		for _, status := range []string{"301", "302"} {
+			fail(t, action, params{"method": method, "url": server.URL + "?to=/sign-in&status=" + status}, "redirect_refused!")
+		}
+		same(t, succeed(t, action, params{"method": method, "url": server.URL + "?to=/done&status=303"})["body"], "GET /done key-1")
+	}
+	fail(t, action, params{"method": "GET", "json": 1, "url": server.URL + "?to=/b&status=302"}, "redirect_refused!")
+	nowhere := listen(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusFound) })
+	fail(t, action, params{"json": 1, "url": nowhere.URL}, "redirect_refused!")
 }

@@ -39,7 +39,7 @@ func buildURL(parts []expr.Part) (*url.URL, error) {
 			text = escape(text)
 		case strings.Contains(rest, "/"):
 			text, inPath = escape(text), append(inPath, len(built))
-		case userinfoFollows(parts[i+1:]):
+		case nextMark(parts[i+1:], "@/?#") == '@': // a user or a password
 			text = escape(text)
 		case (rest == "" || strings.HasSuffix(rest, "@")) && wholeHost.MatchString(text), hostLabel.MatchString(text):
 		default:
@@ -63,16 +63,6 @@ func buildURL(parts []expr.Part) (*url.URL, error) {
 
 // escape leaves only characters that mean nothing anywhere in a URL.
 func escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
-
-// userinfoFollows reports whether the author's text goes on to an "@" before the host ends.
-func userinfoFollows(parts []expr.Part) bool {
-	for _, part := range parts {
-		if i := strings.IndexAny(part.Text, "@/?#"); i >= 0 && !part.Hole {
-			return part.Text[i] == '@'
-		}
-	}
-	return false
-}
 
 func segmentAt(text string, offset int) string {
 	segment := text[strings.LastIndexByte(text[:offset], '/')+1:]

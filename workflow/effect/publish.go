@@ -28,7 +28,7 @@ func Publish(nc func() *nats.Conn) Action {
 		Name:        "publish",
 		Description: "Publishes a message to NATS.",
 		Params: forms.Fields{
-			{Name: "subject", Type: forms.String, Required: true, Description: "Never under fermata. A hole's value stays inside one token."},
+			{Name: "subject", Type: forms.String, Required: true, Description: "Never under fermata. A hole inside text stays inside one token."},
 			{Name: "data", Type: forms.Any, Description: "Text is sent as it is, and anything else as JSON."},
 		},
 		Check: func(params map[string]*expr.Template) (err error) {
@@ -41,6 +41,7 @@ func Publish(nc func() *nats.Conn) Action {
 	if nc == nil {
 		action.Missing = "--nats-url"
 	}
+	var confirm confirmer
 	action.Perform = func(ctx context.Context, call Call) (any, error) {
 		subject, err := buildSubject(call.parts("subject"))
 		if err != nil {
@@ -50,7 +51,7 @@ func Publish(nc func() *nats.Conn) Action {
 			return nil, permanent("not_configured", "this server has no NATS connection")
 		}
 		message := &nats.Msg{Subject: subject, Data: []byte(call.text("data")), Header: nats.Header{nats.MsgIdHdr: {call.IdempotencyKey}}}
-		if err := publish(ctx, nc(), message); err != nil {
+		if err := confirm.publish(ctx, nc(), message); err != nil {
 			return nil, err
 		}
 		return map[string]any{"subject": subject}, nil
@@ -58,22 +59,21 @@ func Publish(nc func() *nats.Conn) Action {
 	return action
 }
 
-func publish(ctx context.Context, conn *nats.Conn, message *nats.Msg) error {
+func (c *confirmer) publish(ctx context.Context, conn *nats.Conn, message *nats.Msg) error {
 	// While it reconnects, the client would keep the message and send it after the run has failed.
 	if conn == nil || !conn.IsConnected() {
 		return &Error{Code: "connection_failed", Message: "NATS is not connected"}
 	}
-	err := conn.PublishMsg(message)
-	if err == nil {
-		flush, cancel := context.WithTimeout(ctx, flushTimeout)
-		defer cancel()
-		err = conn.FlushWithContext(flush)
-	}
+	flush, cancel := context.WithTimeout(ctx, flushTimeout)
+	defer cancel()
+	err := c.send(flush, conn, message)
 	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case errors.Is(err, nats.ErrPermissionViolation):
+		return permanent("publish_refused", "NATS does not let this server's user publish to %s", message.Subject)
 	case errors.Is(err, nats.ErrMaxPayload):
 		return invalid("data is larger than the %d bytes that NATS takes", conn.MaxPayload())
 	}
@@ -81,11 +81,11 @@ func publish(ctx context.Context, conn *nats.Conn, message *nats.Msg) error {
 }
 
 func buildSubject(parts []expr.Part) (string, error) {
-	subject := expr.Join(parts)
+	subject, err := confine("subject", parts, ".")
 	tokens := strings.Split(subject, ".")
 	switch {
-	case slices.ContainsFunc(parts, func(p expr.Part) bool { return p.Hole && strings.Contains(p.Text, ".") }):
-		return "", invalid(`a hole in subject holds a ".", which would add a token`)
+	case err != nil:
+		return "", err
 	case len(subject) > maxSubjectBytes:
 		return "", invalid("subject is longer than %d bytes", maxSubjectBytes)
 	case strings.ContainsFunc(subject, func(r rune) bool { return r == '*' || r == '>' || r == ' ' || !unicode.IsPrint(r) }):

@@ -2,7 +2,10 @@ package effect
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -30,7 +33,7 @@ func TestPublish(t *testing.T) {
 
 	for _, subject := range []holes{
 		"fermata.events.a", "«fermata».events", "$JS.API.INFO", "«$SYS».a", "_INBOX.a",
-		"orders.«a.b»", "«orders.a»", "orders.«*»", "orders.«>»", "orders.«a b»", "orders.«a\tb»", "orders.«»", "orders..a",
+		"orders.«a.b»", "«orders.a».b", "«fermata.events.a»", "orders.«*»", "orders.«>»", "orders.«a b»", "orders.«a\tb»", "orders.«»", "orders..a",
 		holes(strings.Repeat("a", maxSubjectBytes+1)),
 	} {
 		fail(t, action, params{"subject": subject}, "invalid_parameters!")
@@ -46,8 +49,48 @@ func TestPublish(t *testing.T) {
 		same(t, got.Subject+" "+got.Header.Get(nats.MsgIdHdr)+" "+string(got.Data), "orders.A-7.paid key-1 "+want)
 	}
 
+	same(t, succeed(t, action, params{"subject": holes("«orders.paid»")})["subject"], "orders.paid")
+
 	conn.Close()
 	fail(t, action, params{"subject": "orders"}, "connection_failed")
 	fail(t, Publish(func() *nats.Conn { return nil }), params{"subject": "orders"}, "connection_failed")
 	fail(t, Publish(nil), params{"subject": "orders"}, "not_configured!")
+}
+
+func TestPublishFailsOnASubjectThatTheUserMayNotUse(t *testing.T) {
+	user := &server.User{Username: "u", Password: "p", Permissions: &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{"closed.>"}}}}
+	broker, err := server.NewServer(&server.Options{DontListen: true, NoSigs: true, Users: []*server.User{user}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	broker.Start()
+	defer broker.Shutdown()
+	const each = 100
+	reported := make(chan error, 2*each)
+	conn, err := nats.Connect("", nats.InProcessServer(broker), nats.Timeout(time.Minute), nats.UserInfo("u", "p"),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { reported <- err }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	action := Publish(func() *nats.Conn { return conn })
+	fail(t, action, params{"subject": "closed.a"}, "publish_refused!")
+	fail(t, action, params{"subject": "closed.a"}, "publish_refused!")
+	succeed(t, action, params{"subject": "open.a"})
+	if err := <-reported; !errors.Is(err, nats.ErrPermissionViolation) {
+		t.Errorf("the connection's own handler got %v", err)
+	}
+
+	var all sync.WaitGroup
+	for i := range each {
+		for prefix, refused := range map[string]bool{"closed.": true, "open.": false} {
+			all.Go(func() {
+				_, err := perform(t.Context(), action, params{"subject": fmt.Sprint(prefix, i)})
+				if e, failed := errors.AsType[*Error](err); failed != refused || failed && e.Code != "publish_refused" {
+					t.Errorf("%s%d among others: %v", prefix, i, err)
+				}
+			})
+		}
+	}
+	all.Wait()
 }

@@ -1,0 +1,44 @@
+package workflow_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/workflow/effect"
+)
+
+func TestARequestThatTookEffectSucceedsWhateverItsUnusedBody(t *testing.T) {
+	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/cut" {
+			w.Header().Set("Content-Length", "400000")
+		}
+		fmt.Fprint(w, strings.Repeat("a", 300_000))
+	}))
+	defer host.Close()
+	r := newRig(t, nil, func(c *workflow.Config) {
+		c.Actions = []effect.Action{effect.HTTP([]string{host.Listener.Addr().String()})}
+	})
+	r.publish(fmt.Sprintf(`{name: post, rules: [{do: [{http: {url: "%s/long", json: 1}}, {http: {url: "%[1]s/cut", json: 1}}]}]}`, host.URL))
+	r.expect(r.start("post", nil), workflow.Completed)
+}
+
+func TestAHoleInsideAPathAddsNoFolder(t *testing.T) {
+	onBothLogs(t, func(_ *testing.T, r *rig) {
+		for name, action := range map[string]string{
+			"whole":   `save: {path: "{{ p }}", content: a}`,
+			"saving":  `save: {path: "notes/{{ p }}", content: b}`,
+			"loading": `load: {path: "{{ p }}.txt", into: got}`,
+		} {
+			r.publish(fmt.Sprintf(`{name: %s, inputs: {p: {}}, rules: [{do: [{%s}]}]}`, name, action))
+		}
+		r.expect(r.start("whole", values{"p": "private/a.txt"}), workflow.Completed)
+		r.expect(r.start("saving", values{"p": "a b.txt"}), workflow.Completed)
+		for _, name := range []string{"saving", "loading"} {
+			r.same(r.expect(r.start(name, values{"p": "private/a"}), workflow.Failed).Error.Code, "invalid_parameters")
+		}
+	})
+}
