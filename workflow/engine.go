@@ -83,6 +83,7 @@ type Engine struct {
 	demoting  sync.Mutex  // held while a user may cease to be an administrator
 	projects  sync.Map    // name → *projectState
 	waiting   *share.Pool // calls that wait for a run
+	signOn    atomic.Bool // people can sign in without an account
 	attempts  attempts    // at signing in
 
 	catalogChanged, filesChanged, tokensChanged signal

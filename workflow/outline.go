@@ -58,7 +58,8 @@ func (r *liveRun) outline() outline {
 	o := outline{Result: r.result(access.Operator()), Events: r.tally.events}
 	o.Result.Form, o.Result.Stuck = nil, ""
 	for _, f := range r.state.OpenForms() {
-		form := FormSummary{Title: f.Title, WaitingFor: f.WaitingFor(), ExpiresAt: f.ExpiresAt, UsesLeft: f.UsesLeft(), AllowAgents: f.AllowAgents}
+		form := summaryOf(f)
+		form.Title = f.Title
 		o.Pauses = append(o.Pauses, pauseRecord{form, f.Pause, f.Nonce, f.Machine})
 	}
 	for _, file := range r.state.Attachments {

@@ -49,6 +49,9 @@ const (
 	hasAssignees = "n"
 )
 
+// giverPrefix, before an address, is the group in formsView of the forms that the person handed over.
+const giverPrefix = "from:"
+
 const runStreamPrefix = "run/"
 
 func runStream(id uuid.UUID) string { return runStreamPrefix + id.String() }
@@ -80,6 +83,7 @@ type formSummary struct {
 	ExpiresAt  int64    `json:"e"`
 	Traits     string   `json:"t,omitempty"`
 	WaitingFor []string `json:"w,omitempty"`
+	HandedOver []string `json:"h,omitempty"`
 	// OpenedAfter counts from the start of the run.
 	OpenedAfter int64 `json:"o,omitempty"`
 }
@@ -102,6 +106,7 @@ func (r *liveRun) summarize() summary {
 			continue
 		}
 		form := formSummary{Pause: f.Pause, ExpiresAt: f.ExpiresAt.UnixMilli(), WaitingFor: f.WaitingFor(), OpenedAfter: r.tally.openedAt[f.Pause] - sum.StartedAt}
+		form.HandedOver = f.HandedOver
 		if f.AllowAgents {
 			form.Traits += allowsAgents
 		}
@@ -154,6 +159,9 @@ func index(c eventlog.Commit) []eventlog.Row {
 		rows = append(rows, eventlog.Row{View: formsView, Key: key(""), Value: be.AppendUint64(nil, uint64(s.StartedAt+f.OpenedAfter))})
 		for _, person := range f.WaitingFor {
 			rows = append(rows, eventlog.Row{View: formsView, Key: key(person)})
+		}
+		for _, giver := range f.HandedOver {
+			rows = append(rows, eventlog.Row{View: formsView, Key: key(giverPrefix + giver)})
 		}
 	}
 	return rows

@@ -30,11 +30,18 @@ type Form struct {
 	// Receipts holds the accepted submissions that had an id, by their key.
 	Receipts map[string]Receipt
 
+	// asked are the assignees as they were before the moves, from which a hand-over is undone.
+	asked []string
+	moves []move
+
 	// frames is the run as it paused, kept for the later uses of a many-use link.
 	frames []*Frame
 	// submitted is the answer before this pause.
 	submitted *Submitted
 }
+
+// A move gives an address a place on a form: that of from or, if from is empty, a new one.
+type move struct{ from, to string }
 
 // Terms are the settings of a pause, with their holes filled.
 type Terms struct {
