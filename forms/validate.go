@@ -2,6 +2,7 @@ package forms
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -33,6 +34,8 @@ type reading struct {
 	typeOnly bool // options, bounds and patterns are not enforced
 	authored bool // the value is a setting: it may be partial, and it may fill read-only fields
 	errors   Errors
+	// decoded is the memory of the lists and objects that were given as JSON text.
+	decoded int
 }
 
 // A place is where a value stands. Its path is built only when needed.
@@ -99,7 +102,7 @@ func (r *reading) field(f *Field, at place, v, kept any) any {
 	if f.ReadOnly && !r.authored {
 		return r.readOnly(f, at, v, kept)
 	}
-	v, err := f.convert(v)
+	v, err := r.convert(f, v)
 	if err == nil && v != nil && !r.typeOnly {
 		v, err = f.constrain(v)
 	}
@@ -119,6 +122,17 @@ func (r *reading) field(f *Field, at place, v, kept any) any {
 		return r.members(f.Fields, at, v.(map[string]any), prefill)
 	}
 	return v
+}
+
+// convert bounds the values that are given as JSON text together, as if they were one text.
+func (r *reading) convert(f *Field, v any) (any, error) {
+	if text, ok := v.(string); ok && (f.Type == List || f.Type == Object) {
+		size, err := expr.JSONMemory([]byte(text))
+		if r.decoded += size; err != nil || r.decoded > expr.MaxJSONMemory {
+			return nil, errors.New("holds too many values")
+		}
+	}
+	return f.convert(v)
 }
 
 // readOnly gives the kept value, even one that breaks a bound: nobody could correct it.

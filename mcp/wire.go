@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/fermata/fermata/internal/admission"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -109,6 +110,9 @@ func peek(w http.ResponseWriter, r *http.Request) (envelopes, error) {
 	}
 	if err != nil {
 		return nil, fault.New(fault.Malformed, "the request's body ended early")
+	}
+	if err := admission.Decode(r.Context(), body); err != nil {
+		return nil, err
 	}
 	body = bytes.TrimPrefix(body, byteOrderMark)
 	r.Body = io.NopCloser(bytes.NewReader(body))

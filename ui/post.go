@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/fermata/fermata/internal/admission"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -66,12 +68,27 @@ func readPost(w http.ResponseWriter, r *http.Request, takeFile func(*multipart.P
 	if err != nil {
 		return nil, fault.New(fault.Malformed, "the answer could not be read (%v); go back and send it again", err)
 	}
+	if err := admitInputs(r.Context(), inputs); err != nil {
+		return nil, err
+	}
 	p := &post{inputs: inputs}
 	if inputs.Get(nonceInput) != "" {
 		sum := sha256.Sum256([]byte(inputs.Encode()))
 		p.submissionID = hex.EncodeToString(sum[:16])
 	}
 	return p, nil
+}
+
+// admitInputs pays for them as for JSON, which any of them may be read as.
+func admitInputs(ctx context.Context, inputs url.Values) error {
+	for _, texts := range inputs {
+		for _, text := range texts {
+			if err := admission.Decode(ctx, []byte(text)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // readParts gives the name of a file that was taken in place of its content.

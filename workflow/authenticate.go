@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -9,6 +10,8 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/fermata/fermata/internal/admission"
+	"github.com/fermata/fermata/internal/share"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/internal/journal"
@@ -36,7 +39,7 @@ func sameSecret(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a),
 // Authenticate returns the principal of the admin token or a connection token.
 func (e *Engine) Authenticate(ctx context.Context, secret string) (access.Principal, error) {
 	if secret != "" && sameSecret(secret, e.config.AdminToken) {
-		return access.Operator(), nil
+		return access.Operator(), admit(ctx, access.Operator())
 	}
 	p, err := e.authenticateAgent(ctx, secret, false)
 	return p, e.countWrongToken(ctx, secret, err)
@@ -65,10 +68,18 @@ func (e *Engine) authenticateAgent(ctx context.Context, secret string, inURL boo
 		e.limiters.LoadOrStore(id, rate.NewLimiter(rate.Limit(t.Rate)/60, t.Rate))
 	}
 	p := t.principal()
+	if err := admit(ctx, p); err != nil {
+		return access.Principal{}, err
+	}
 	if p.Roles, err = e.rolesOf(ctx, t.Owner); err != nil || t.Client == nil || t.Client.Group == "" {
 		return p, err
 	}
 	return e.Narrow(ctx, p, t.Client.Group)
+}
+
+// admit counts a request as p's. A person's tokens are a group, since consenting makes any number of them.
+func admit(ctx context.Context, p access.Principal) error {
+	return admission.Admit(ctx, share.Holder{Group: string(p.Kind) + " " + cmp.Or(p.Email, p.ID), Member: p.ID})
 }
 
 func (t *storedToken) admits(secret string) bool {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/admission"
+	"github.com/fermata/fermata/internal/share"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/internal/journal"
@@ -58,7 +60,25 @@ func (e *Engine) holdLinked(ctx context.Context, text string) (*liveRun, forms.L
 	if errors.Is(err, eventlog.ErrErased) {
 		err = errNoSuchLink()
 	}
+	if err == nil {
+		if err = r.admitHolder(ctx, link); err != nil {
+			r.release()
+		}
+	}
 	return r, link, err
+}
+
+// admitHolder counts a request as a link's, if that is genuine. The links of one
+// token's runs are a group, since it can make any number of them.
+func (r *liveRun) admitHolder(ctx context.Context, link forms.Link) error {
+	if f := r.state.Form(link.Pause); f == nil || !r.isLinkOf(link, f) {
+		return nil
+	}
+	return admission.Admit(ctx, share.Holder{Group: "links " + r.party().holder().Group, Member: r.id.String()})
+}
+
+func (r *liveRun) isLinkOf(link forms.Link, f *run.Form) bool {
+	return r.engine.signer.Verify(link, f.Nonce) || r.isPersonOnly(link, f)
 }
 
 func errNoSuchLink() error { return fault.New(fault.NotFound, "there is no such link") }
@@ -66,7 +86,7 @@ func errNoSuchLink() error { return fault.New(fault.NotFound, "there is no such 
 // pauseAt verifies either link of a pause against the current state, since revoking it races with its use.
 func (r *liveRun) pauseAt(link forms.Link, machine bool) (*run.Form, error) {
 	f := r.state.Form(link.Pause)
-	if f == nil || f.Machine != machine || !r.engine.signer.Verify(link, f.Nonce) && !r.isPersonOnly(link, f) {
+	if f == nil || f.Machine != machine || !r.isLinkOf(link, f) {
 		return nil, errNoSuchLink()
 	}
 	return f, nil

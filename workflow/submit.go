@@ -102,6 +102,17 @@ func (r *liveRun) proposeAnswer(ctx context.Context, link forms.Link, command ru
 	return next, command.Run, err
 }
 
+// CheckCallback refuses a link that is no receive's, so that a body need not be read for it.
+func (e *Engine) CheckCallback(ctx context.Context, link string) error {
+	r, claim, err := e.holdLinked(ctx, link)
+	if err != nil {
+		return err
+	}
+	defer r.release()
+	_, err = r.pauseAt(claim, true)
+	return err
+}
+
 // Deliver resumes a run that waits in a receive. The link is all the proof that the caller needs.
 func (e *Engine) Deliver(ctx context.Context, link string, body any) error {
 	body, err := expr.Normalize(body)

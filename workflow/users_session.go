@@ -75,6 +75,9 @@ func (e *Engine) SignInVerified(ctx context.Context, address string) (Session, e
 // AuthenticateSession returns the user behind a [Session.Secret], with the roles that they have now.
 func (e *Engine) AuthenticateSession(ctx context.Context, secret string) (access.Principal, error) {
 	t, user, err := e.redeem(ctx, sessionTicket, secret)
+	if err == nil {
+		err = admit(ctx, access.User(t.Email))
+	}
 	switch {
 	case err != nil:
 		return access.Principal{}, err

@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/fermata/fermata/internal/admission"
+	"github.com/fermata/fermata/internal/share"
 	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
@@ -45,6 +47,12 @@ func (e *Engine) Webhook(ctx context.Context, name string, header http.Header, b
 	if !ok {
 		return WebhookResult{}, fault.New(fault.Unauthorized, "the signature is missing, wrong or too old").
 			WithHint("Sign the body with the secret that the rule set's trigger names.")
+	}
+	if err := admission.Admit(ctx, share.Holder{Group: "webhook " + name}); err != nil {
+		return WebhookResult{}, err
+	}
+	if err := admission.Decode(ctx, body); err != nil {
+		return WebhookResult{}, err
 	}
 	value, err := expr.ParseJSON(body)
 	if err != nil {

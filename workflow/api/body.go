@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/fermata/fermata/internal/admission"
 	"github.com/fermata/fermata/internal/suggest"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/expr"
@@ -57,6 +58,9 @@ func (c *call) mediaType() string {
 // readJSON decodes the body, whatever its Content-Type claims. An empty one is {}.
 func readJSON[T any](c *call) (v T, _ error) {
 	data, err := c.readBody()
+	if err == nil {
+		err = admission.Decode(c.ctx, data)
+	}
 	if err != nil {
 		return v, err
 	}

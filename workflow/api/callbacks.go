@@ -15,9 +15,16 @@ type delivery struct {
 func callbackRoutes(e *workflow.Engine) resource {
 	return resource{"callbacks", []route{{
 		method: "POST", path: "/r/{token}", id: "deliver", summary: "Resume a run that waits in receive, with any JSON", public: true,
-		endpoint: exchanges(func(c *call, body any) (delivery, error) {
+		endpoint: gives(func(c *call) (none delivery, _ error) {
+			if err := e.CheckCallback(c.ctx, c.PathValue("token")); err != nil {
+				return none, err
+			}
+			body, err := readJSON[any](c)
+			if err != nil {
+				return none, err
+			}
 			return delivery{true}, e.Deliver(c.ctx, c.PathValue("token"), body)
-		}),
+		}).taking(jsonOf[any]()),
 	}, {
 		method: "POST", path: "/hooks/{ruleset}", id: "webhook", summary: "Start a run from a signed webhook", public: true,
 		endpoint: gives(func(c *call) (workflow.WebhookResult, error) {

@@ -15,16 +15,16 @@ func ParseJSON(data []byte) (any, error) {
 	return parseJSON(bytes.TrimPrefix(data, []byte("\uFEFF")), 0)
 }
 
-// maxJSONMemory bounds the values of one JSON text. Any text that fits in a run's context is under it.
-const maxJSONMemory = 48 << 20
+// MaxJSONMemory bounds the values of one JSON text. Any text that fits in a run's context is under it.
+const MaxJSONMemory = 48 << 20
 
 // ErrJSONSize refuses a JSON text that holds too many values.
-var ErrJSONSize = fmt.Errorf("the JSON holds too many values: they would take more than %d MiB of memory", maxJSONMemory>>20)
+var ErrJSONSize = fmt.Errorf("the JSON holds too many values: they would take more than %d MiB of memory", MaxJSONMemory>>20)
 
 // JSONMemory estimates, without decoding it, the memory of a JSON text's lists and maps, and of
 // those that its strings could be read as. It fails with [ErrJSONSize] if ParseJSON would.
 func JSONMemory(data []byte) (int, error) {
-	if most := structureMemory(data) + mapBytes*bytes.Count(data, []byte(`\u007`)); most <= maxJSONMemory {
+	if most := structureMemory(data) + mapBytes*bytes.Count(data, []byte(`\u007`)); most <= MaxJSONMemory {
 		return most, nil
 	}
 	size, from, inText := 0, 0, false
@@ -42,10 +42,10 @@ func JSONMemory(data []byte) (int, error) {
 	if !inText {
 		size += structureMemory(data[from:])
 	}
-	if size > maxJSONMemory {
+	if size > MaxJSONMemory {
 		return 0, ErrJSONSize
 	}
-	return maxJSONMemory, nil
+	return MaxJSONMemory, nil
 }
 
 func structureMemory(data []byte) int {
