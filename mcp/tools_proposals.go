@@ -16,12 +16,12 @@ import (
 const proposalInstructions = `To change a rule set, draft, check and propose:
 1. Read the topic language with read_docs, and the current source with get_ruleset.
 2. Edit the whole text, and its tests with it. Call check_ruleset until it reports no problem; evaluate_ruleset tries single cases.
-3. Call propose_ruleset with the files and a rationale. It replays stored runs against the draft: make sure that those that change are the ones you meant.
-4. Only an administrator can accept. Give your user the proposal's id, notices and replay counts; get_proposal shows the decision.`
+3. Call propose_ruleset with the files and a rationale. Its reviewer sees which stored runs it would have changed. If you have the tool replay, so do you: make sure that they are the ones you meant.
+4. Only an administrator can accept. Give your user the proposal's id and notices; get_proposal shows the decision.`
 
 var proposalTools = []*tool{{
 	name: "propose_ruleset", title: "Propose a change",
-	description: "Stores a draft for an administrator to accept or reject, and publishes nothing. Returns its problems, test results and diff, and which stored runs it would have changed. Call check_ruleset first: a proposal cannot be edited.",
+	description: "Stores a draft for an administrator to accept or reject, and publishes nothing. Returns its problems, test results, notices and diff. Call check_ruleset first: a proposal cannot be edited.",
 	params: forms.Fields{
 		sourceParam, filesParam,
 		{Name: "rationale", Type: forms.Text, Required: true, Description: "What changes and why, for the person who decides."},
@@ -58,7 +58,7 @@ var proposalTools = []*tool{{
 	},
 }, {
 	name: "get_proposal", title: "Get a proposal", readOnly: true,
-	description: "Returns a proposal with its decision, problems, test results, diff, replay report and files.",
+	description: "Returns a proposal with its decision, problems, test results, diff and files and, if you have the tool replay, its replay report.",
 	params:      forms.Fields{{Name: "id", Type: forms.String, Required: true, Description: "The proposal's id."}},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		proposal, err := c.engine.Proposal(ctx, c.p, c.args.text("id"))
@@ -67,9 +67,39 @@ var proposalTools = []*tool{{
 		}
 		return answerText(proposal, narrateProposal(proposal)), nil
 	},
+}, {
+	name: "replay", title: "Replay stored runs", readOnly: true,
+	description: "Re-evaluates stored runs against a draft, and tells which would have gone differently. It publishes and sends nothing. Each use is audited.",
+	params:      forms.Fields{sourceParam, filesParam},
+	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
+		files, err := c.draft(true)
+		if err != nil {
+			return nil, err
+		}
+		report, err := c.engine.Replay(ctx, c.p, files, nil)
+		if err != nil {
+			return nil, err
+		}
+		return answerText(report, narrateReplay(report)), nil
+	},
 }}
 
-// narrateProposal stays short where the structured result may list thousands of runs.
+// narrateReplay stays short where the structured result may list thousands of runs.
+func narrateReplay(r workflow.ReplayReport) string {
+	const most = 20
+	lines := []string{fmt.Sprintf("Replayed %s: %d same, %d changed, %d unknown.", count(r.Replayed, "stored run"), r.Same, r.Changed, r.Unknown)}
+	if r.Skipped > 0 {
+		lines = append(lines, fmt.Sprintf("There was no time for %d more; the tool replay covers all.", r.Skipped))
+	}
+	for _, run := range slices.Concat(r.Runs[:min(most, len(r.Runs))], r.UnknownRuns[:min(most, len(r.UnknownRuns))]) {
+		lines = append(lines, fmt.Sprintf("- %s of %s: %s", run.RunID, run.Ruleset, run))
+	}
+	if max(r.Changed, r.Unknown) > most {
+		lines = append(lines, "The structured result lists more.")
+	}
+	return strings.Join(lines, "\n")
+}
+
 func narrateProposal(p workflow.Proposal) string {
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
@@ -79,18 +109,11 @@ func narrateProposal(p workflow.Proposal) string {
 	line("Proposal %s is %s. %s", p.ID, p.Status, nextStep(p.ProposalSummary))
 	line("\nRationale: %s", p.Rationale)
 	line("\n%s", narrateChecks(p.Problems, p.Tests))
-	if r := p.Replay; r != nil {
-		if p.Diff == "" {
-			line("The files are the same as the published ones, so this proposal changes nothing.")
-		}
-		const most = 20
-		line("\nReplayed %s: %d same, %d changed, %d unknown.", count(r.Replayed, "stored run"), r.Same, r.Changed, r.Unknown)
-		for _, run := range slices.Concat(r.Runs[:min(most, len(r.Runs))], r.UnknownRuns[:min(most, len(r.UnknownRuns))]) {
-			line("- %s of %s: %s", run.RunID, run.Ruleset, run)
-		}
-		if max(r.Changed, r.Unknown) > most {
-			line("The structured result lists more.")
-		}
+	if p.Diff == "" && !p.Problems.Failed() {
+		line("The files are the same as the published ones, so this proposal changes nothing.")
+	}
+	if p.Replay != nil {
+		line("\n%s", narrateReplay(*p.Replay))
 	}
 	return strings.TrimSpace(text.String() + "\n" + p.Diff)
 }

@@ -92,7 +92,7 @@ func TestHints(t *testing.T) {
 func TestBuiltInToolsAreKnownToGrantsAndReserved(t *testing.T) {
 	var names []string
 	for _, tool := range builtIn {
-		if names = append(names, tool.name); !slices.Contains(ruleset.ToolNames, tool.name) {
+		if names = append(names, tool.name); !slices.Contains(ruleset.ToolNames, tool.name) && tool.name != "replay" { // which yields to a rule set
 			t.Errorf("a rule set could take the name %s", tool.name)
 		}
 	}

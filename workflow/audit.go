@@ -16,7 +16,7 @@ import (
 // auditView holds a lasting row for each administrative event, by its commit's position and its index, newest first.
 const auditView = "audit"
 
-var auditedKinds = []string{catalogStream, "proposal", "token", "group", "user", "switch", "project", string(Storage), string(Context)}
+var auditedKinds = []string{catalogStream, "proposal", replayKind, "token", "group", "user", "switch", "project", string(Storage), string(Context)}
 
 // An AuditEntry is one administrative event.
 type AuditEntry struct {
@@ -88,7 +88,8 @@ func auditDetail(kind string, record []byte) string {
 	return ""
 }
 
-// Audit lists the changes to rule sets, proposals, tokens, groups, users, switches, projects and files, newest first.
+// Audit lists the changes to rule sets, proposals, tokens, groups, users, switches, projects and files,
+// and each use of replay, newest first.
 func (e *Engine) Audit(ctx context.Context, p access.Principal, page Page) (result AuditPage, _ error) {
 	const keyBytes = 12
 	from, limit, err := page.parse(keyBytes)

@@ -28,6 +28,8 @@ const (
 	enabled   = "ruleset.enabled"
 	disabled  = "ruleset.disabled"
 	deleted   = "ruleset.deleted"
+	// conflicted records a file of the rules folder that was not published, since it would undo a change.
+	conflicted = "ruleset.conflicted"
 )
 
 // A catalogEvent changes one rule set.
@@ -58,6 +60,8 @@ type entry struct {
 	deleted, disabled bool
 	// file and fileVersion tell what last came from the rules folder.
 	file, fileVersion string
+	// conflict is the latest such event, until its version, or another from the folder, is published.
+	conflict catalogEvent
 	// orphaned means that it was disabled because its file went away.
 	orphaned bool
 	// revision and changedAt are the catalog's version and the time at its latest event.
@@ -76,6 +80,10 @@ type entry struct {
 func (en *entry) version() string { return en.history[len(en.history)-1].Version }
 
 func (en *entry) apply(kind string, event catalogEvent, commit eventlog.Commit) error {
+	if kind == conflicted {
+		en.conflict = event
+		return nil
+	}
 	at := commit.Time
 	if en.revision, en.changedAt = commit.Version, at; len(en.history) == 0 || en.disabled || en.deleted {
 		en.enabledAt = at
@@ -85,8 +93,8 @@ func (en *entry) apply(kind string, event catalogEvent, commit eventlog.Commit) 
 		if len(en.history) == 0 || en.version() != event.Version {
 			en.history = append(slices.Clip(en.history), RulesetVersion{event.Version, at, event.By})
 		}
-		if event.File != "" {
-			en.file, en.fileVersion = event.File, event.Version
+		if event.File != "" || event.Version == en.conflict.Version {
+			en.file, en.fileVersion, en.conflict = cmp.Or(event.File, en.conflict.File), event.Version, catalogEvent{}
 		}
 		en.disabled = en.disabled && !en.orphaned && !en.deleted
 		en.set, en.deleted, en.orphaned = nil, false, false

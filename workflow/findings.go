@@ -25,6 +25,7 @@ type Finding struct {
 	// Status is open, acknowledged, accepted or refused.
 	Status string `json:"status"`
 	// Fingerprint is the same for the same version of the rule and the same judged values.
+	// If the run has secret fields, it is the same only within that run.
 	Fingerprint string `json:"fingerprint"`
 	// AnsweredBy gave the status, in the run AnsweredIn if that is another.
 	AnsweredBy    string    `json:"answered_by,omitempty"`
@@ -33,9 +34,14 @@ type Finding struct {
 	AcceptedUntil time.Time `json:"accepted_until,omitzero"`
 }
 
-func findingsOf(s *run.State) (findings []Finding) {
-	for _, f := range s.Findings() {
-		shown := Finding{Ruleset: f.Ruleset, Rule: f.Rule, Severity: f.Severity, Field: f.Field, Message: f.Message, Fix: f.Fix, Status: f.Status, Fingerprint: f.Fingerprint}
+func (r *liveRun) findings() (findings []Finding) {
+	all := r.state.Findings()
+	if all == nil {
+		return nil
+	}
+	keyed := r.fingerprintKeyer()
+	for _, f := range all {
+		shown := Finding{Ruleset: f.Ruleset, Rule: f.Rule, Severity: f.Severity, Field: f.Field, Message: f.Message, Fix: f.Fix, Status: f.Status, Fingerprint: keyed(f.Fingerprint)}
 		if a := f.Acceptance; a != nil {
 			shown.AnsweredBy, shown.AnsweredIn, shown.Reason, shown.AcceptedUntil = a.By, a.Run, a.Reason, a.Until
 		}
@@ -67,8 +73,16 @@ func (a standingAcceptance) row(id uuid.UUID) eventlog.Row {
 }
 
 // acceptance finds one that still stands for a finding, given by anyone but notBy.
-func (e *Engine) acceptance(ctx context.Context, f run.Finding, notBy string) (found *run.Acceptance, err error) {
-	risk := []byte(f.Fingerprint)
+func (e *Engine) acceptance(ctx context.Context, f run.Finding, notBy string) (*run.Acceptance, error) {
+	found, err := e.acceptanceOf(ctx, []byte(f.Fingerprint), notBy)
+	if found != nil || err != nil || !shownName.MatchString(f.Judged) {
+		return found, err
+	}
+	// In format 1, the reports of the action scan held plain fingerprints.
+	return e.acceptanceOf(ctx, []byte(run.FingerprintOf(e.issueNames().storedIn(f.Judged))), notBy)
+}
+
+func (e *Engine) acceptanceOf(ctx context.Context, risk []byte, notBy string) (found *run.Acceptance, err error) {
 	err = e.journal.View(ctx, acceptancesView, func(rows eventlog.Cursor) error {
 		for k, v := rows.Seek(risk); found == nil && bytes.HasPrefix(k, risk); k, v = rows.Next() {
 			var a standingAcceptance

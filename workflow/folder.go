@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
@@ -12,9 +13,9 @@ import (
 // SyncFolder makes the published rule sets follow a folder, given all its files.
 //
 // A file is published only if it differs from the last version that came from a
-// file, so a change made since by other means stays. A broken file is among the
-// Warnings, and its last good version keeps serving. The rule set of a file that
-// has gone is disabled until it is back.
+// file, so a change made since by other means stays. A file that is broken, or
+// would undo such a change, is an error among the Warnings, and the current
+// version keeps serving. The rule set of a file that has gone is disabled until it is back.
 func (e *Engine) SyncFolder(ctx context.Context, files []ruleset.File) (result Published, err error) {
 	var sets []*ruleset.RuleSet
 	var parsed ruleset.Problems
@@ -34,12 +35,13 @@ func (e *Engine) SyncFolder(ctx context.Context, files []ruleset.File) (result P
 	folder := access.Operator()
 	folder.Name = "rules folder"
 	err = e.changeCatalog(ctx, func(c *catalog) ([]catalogEvent, error) {
-		fresh, problems := e.soundAmong(c, slices.DeleteFunc(slices.Clone(sets), c.hasSeen))
-		result = Published{Warnings: slices.Concat(parsed, problems)}
+		changed := slices.DeleteFunc(slices.Clone(sets), c.hasSeen)
+		conflicts, events := c.conflicts(changed, folder.Actor)
+		fresh, problems := e.soundAmong(c, slices.DeleteFunc(changed, c.wouldUndo))
+		result = Published{Warnings: slices.Concat(parsed, conflicts, problems)}
 		if _, err := e.stage(ctx, c, folder, fresh, &result); err != nil {
 			return nil, err
 		}
-		var events []catalogEvent
 		for _, rs := range sets {
 			event := catalogEvent{Name: rs.Name, By: folder.Actor, File: filepath.Base(rs.File)}
 			switch en := c.entries[rs.Name]; {
@@ -68,6 +70,31 @@ func (e *Engine) SyncFolder(ctx context.Context, files []ruleset.File) (result P
 func (c *catalog) hasSeen(rs *ruleset.RuleSet) bool {
 	en := c.entries[rs.Name]
 	return en != nil && en.fileVersion == rs.Version
+}
+
+// wouldUndo reports whether a changed file's rule set has a current version that the folder never held.
+func (c *catalog) wouldUndo(rs *ruleset.RuleSet) bool {
+	en := c.entries[rs.Name]
+	return en != nil && en.set != nil && en.version() != en.fileVersion && en.version() != rs.Version
+}
+
+// conflicts names both versions for each file that would undo a change, and records those that are new.
+func (c *catalog) conflicts(changed []*ruleset.RuleSet, by access.Actor) (problems ruleset.Problems, events []catalogEvent) {
+	for _, rs := range changed {
+		if !c.wouldUndo(rs) {
+			continue
+		}
+		en := c.entries[rs.Name]
+		current := en.history[len(en.history)-1]
+		problems = append(problems, problemIn(rs,
+			"conflict: this file holds the version %.19s of %s, which would undo %.19s, published by %s at %s; "+
+				`run "fermata pull" and make the edit again, or "fermata publish" this file to replace that version`,
+			rs.Version, rs.Name, current.Version, current.By, current.PublishedAt.Format(time.RFC3339)))
+		if en.conflict.Version != rs.Version {
+			events = append(events, catalogEvent{kind: conflicted, Name: rs.Name, Version: rs.Version, By: by, File: filepath.Base(rs.File)})
+		}
+	}
+	return problems, events
 }
 
 // soundAmong drops the rule sets that cannot be published, then those that needed them.

@@ -142,7 +142,7 @@ func (e *Engine) describeIssue(ctx context.Context, tracked *trackedIssue) (Issu
 }
 
 func (s *projectState) issue(fingerprint string) (*trackedIssue, error) {
-	if issue := s.issues[strings.TrimSpace(fingerprint)]; issue != nil {
+	if issue := s.issues[s.names.given(fingerprint)]; issue != nil {
 		return issue, nil
 	}
 	return nil, fault.New(fault.NotFound, "%s has no issue with the fingerprint %.80q", s.project.Name, fingerprint).

@@ -131,8 +131,9 @@ func (e *Engine) FinishFullScan(ctx context.Context, p access.Principal, project
 		return 0, err
 	}
 	found, skipped, within := map[string]bool{}, map[string]bool{}, map[string]bool{scan.CleanPath(full.Within): true}
+	names := e.issueNames()
 	for _, fingerprint := range full.Found {
-		found[fingerprint] = true
+		found[names.given(fingerprint)] = true
 	}
 	for _, path := range full.Skipped {
 		skipped[scan.CleanPath(path)] = true

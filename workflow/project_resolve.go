@@ -73,7 +73,7 @@ func (e *Engine) judgeClaim(ctx context.Context, p access.Principal, s *projectS
 	if _, err := ExplainRule(sets, issue.Rule); err != nil {
 		return staysOpen("its rule %s is no longer in service, so the server cannot check the file", issue.Rule).WithHint("Here " + needsPerson)
 	}
-	scanner := scan.New(sets).Knowing(s.hasUnresolved)
+	scanner := scan.New(sets).Keyed(s.names.shown).Knowing(s.hasUnresolved)
 	report, err := scanner.Scan(ctx, []scan.File{file}, nil)
 	if err != nil {
 		return err

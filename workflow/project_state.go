@@ -53,6 +53,18 @@ type projectEvent struct {
 	Request      *ignoreRequest `json:"request,omitempty"`
 }
 
+// renamed returns the event with each issue's fingerprint replaced.
+func (e projectEvent) renamed(rename func(string) string) projectEvent {
+	e.Seen, e.Fingerprints = slices.Clone(e.Seen), slices.Clone(e.Fingerprints)
+	for i, seen := range e.Seen {
+		e.Seen[i].Fingerprint = rename(seen.Fingerprint)
+	}
+	for i, fingerprint := range e.Fingerprints {
+		e.Fingerprints[i] = rename(fingerprint)
+	}
+	return e
+}
+
 // A sighting is a finding that is new, has returned or has changed.
 type sighting struct {
 	Fingerprint string `json:"fingerprint"`
@@ -77,7 +89,9 @@ func (i *trackedIssue) sighting() sighting {
 func (i *trackedIssue) unresolved() bool { return i != nil && i.Evidence == nil }
 
 // A projectState caches the fold of a project's stream. The project exists while it has a Name.
+// Its fingerprints are those that readers get; only events in the log hold the plain ones.
 type projectState struct {
+	names   issueNames
 	mu      sync.Mutex
 	version uint64
 	project Project
@@ -117,7 +131,7 @@ func (e *Engine) withProject(ctx context.Context, p access.Principal, typed stri
 }
 
 func (e *Engine) withProjectStream(ctx context.Context, name string, use func(*projectState) error) error {
-	cached, _ := e.projects.LoadOrStore(name, &projectState{})
+	cached, _ := e.projects.LoadOrStore(name, &projectState{names: e.issueNames()})
 	s := cached.(*projectState)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -140,7 +154,7 @@ func (e *Engine) commitProject(ctx context.Context, s *projectState, settings *P
 		}
 	}
 	for _, event := range events {
-		data, err := json.Marshal(event)
+		data, err := json.Marshal(event.renamed(s.names.stored))
 		if err != nil {
 			return err
 		}
@@ -158,7 +172,7 @@ func (s *projectState) fold(c eventlog.Commit) error {
 		if err := json.Unmarshal(stored.Data, &event); err != nil {
 			return err
 		}
-		if err := s.apply(event, c); err != nil {
+		if err := s.apply(event.renamed(s.names.shown), c); err != nil {
 			return err
 		}
 	}

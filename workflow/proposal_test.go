@@ -26,7 +26,7 @@ func bonusWith(edits ...string) string { return strings.NewReplacer(edits...).Re
 
 func (r *rig) author(logs access.Level, rulesets ...string) access.Principal {
 	r.t.Helper()
-	return r.agent(access.Grant{Rulesets: rulesets, Tools: "authoring,manage", Logs: logs})
+	return r.agent(access.Grant{Rulesets: rulesets, Tools: "authoring,manage,replay", Logs: logs})
 }
 
 func (r *rig) propose(p access.Principal, sources ...string) workflow.Proposal {

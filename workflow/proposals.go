@@ -55,14 +55,15 @@ type ProposedRuleset struct {
 	Version string `json:"version"`
 }
 
-// A Proposal is an immutable draft, with all that was found out about it when it was made.
+// A Proposal is an immutable draft, with all that was found out about it.
 type Proposal struct {
 	ProposalSummary
 	Problems ruleset.Problems    `json:"problems,omitempty"`
 	Tests    []dryrun.TestResult `json:"tests,omitempty"`
 	// Diff is a unified diff against the base versions.
 	Diff string `json:"diff,omitempty"`
-	// Replay holds only exposed values, whoever reads it, and none of a run that has been erased.
+	// Replay is for administrators and tokens with the tool replay. It holds only exposed values,
+	// and none of a run that has been erased.
 	Replay *ReplayReport `json:"replay,omitempty"`
 	Files  []SourceFile  `json:"files"`
 }
@@ -85,38 +86,40 @@ type review struct {
 	Problems ruleset.Problems    `json:"problems,omitempty"`
 	Tests    []dryrun.TestResult `json:"tests,omitempty"`
 	Diff     string              `json:"diff,omitempty"`
-	Replay   replayParts         `json:"replay,omitempty"`
+	// Replay is set only in format 1, which made the report with the proposal.
+	Replay replayParts `json:"replay,omitempty"`
 }
 
 func reviewStream(id string) string { return "review/" + id }
 
-func (e *Engine) storeReview(ctx context.Context, id string, r review) error {
-	data, err := json.Marshal(r)
+// storeBulk writes a document of any size to a stream whose name is new.
+func (e *Engine) storeBulk(ctx context.Context, stream string, doc any) error {
+	data, err := json.Marshal(doc)
 	if err != nil {
 		return err
 	}
-	c := eventlog.Commit{Stream: reviewStream(id), Time: journal.Now()}
+	c := eventlog.Commit{Stream: stream, Time: journal.Now()}
 	for chunk := range slices.Chunk(data, eventlog.MaxCommitBytes-1024) {
 		c.Version, c.Events = c.Version+1, []eventlog.Event{{Type: "review.stored", Data: chunk}}
-		if err := journal.Retry(func() error { return e.journal.Append(ctx, c) }); err != nil { // the id is new, so there is no rival
+		if err := journal.Retry(func() error { return e.journal.Append(ctx, c) }); err != nil { // there is no rival
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *Engine) review(ctx context.Context, id string) (r review, err error) {
+func (e *Engine) loadBulk(ctx context.Context, stream string, doc any) error {
 	var data bytes.Buffer
-	err = e.journal.Replay(ctx, reviewStream(id), 0, func(c eventlog.Commit) (bool, error) {
+	err := e.journal.Replay(ctx, stream, 0, func(c eventlog.Commit) (bool, error) {
 		data.Write(c.Events[0].Data)
 		return true, nil
 	})
 	if err != nil {
-		return r, err
+		return err
 	}
 	decoder := json.NewDecoder(&data)
 	decoder.UseNumber()
-	return r, decoder.Decode(&r)
+	return decoder.Decode(doc)
 }
 
 // proposals never change: their decisions are in the catalog, so that accepting and publishing are one commit.
@@ -185,6 +188,15 @@ func (e *Engine) Proposal(ctx context.Context, p access.Principal, id string) (P
 	if err != nil {
 		return Proposal{}, err
 	}
+	if s.Status == ProposalPending && !s.Outdated { // what it calls, or is called by, may have changed since
+		d, err := e.readDraft(ctx, access.Operator(), r.Files)
+		if err != nil {
+			return Proposal{}, err
+		}
+		if !d.problems.Failed() {
+			s.Notices = e.catalog.latest.Load().noticesOf(d)
+		}
+	}
 	return e.showProposal(ctx, p, s, r)
 }
 
@@ -204,7 +216,7 @@ func (e *Engine) proposal(ctx context.Context, p access.Principal, id string) (s
 	if !visible {
 		return ProposalSummary{}, r, fault.New(fault.NotFound, "there is no such proposal")
 	}
-	r, err = e.review(ctx, s.ID)
+	err = e.loadBulk(ctx, reviewStream(s.ID), &r)
 	return s, r, err
 }
 
@@ -215,14 +227,12 @@ func (e *Engine) showProposal(ctx context.Context, p access.Principal, s Proposa
 			return problem.Warning && !slices.ContainsFunc(r.Files, func(f ruleset.File) bool { return f.Path == problem.File })
 		})
 	}
-	if proposal.Problems.Failed() {
+	if proposal.Problems.Failed() || !p.CanUse("replay") {
 		return proposal, nil
 	}
-	proposal.Replay = new(r.Replay.shownTo(p))
-	if err := e.fillValues(ctx, proposal.Replay); err != nil {
-		return Proposal{}, err
-	}
-	return proposal, nil
+	var err error
+	proposal.Replay, err = e.reportOf(ctx, p, s, r)
+	return proposal, err
 }
 
 func sourceFiles(files []ruleset.File) []SourceFile {

@@ -25,7 +25,8 @@ type ProposalRequest struct {
 	SourceRefs []string
 }
 
-// Propose checks, tests and replays a draft, and stores it with the results. It publishes nothing.
+// Propose checks and tests a draft, and stores it with the results. It publishes nothing, and
+// reads no run unless p may replay.
 func (e *Engine) Propose(ctx context.Context, p access.Principal, request ProposalRequest) (Proposal, error) {
 	switch err := needTool(p, "propose_ruleset"); {
 	case err != nil:
@@ -55,17 +56,12 @@ func (e *Engine) Propose(ctx context.Context, p access.Principal, request Propos
 	}
 	s.Notices = c.noticesOf(d)
 	if !d.problems.Failed() {
-		// The administrator must hear of every caller, also those beyond the proposer's scope.
-		if r.Replay, err = e.replay(ctx, access.Operator(), d, false, nil); err != nil {
-			return Proposal{}, err
-		}
-		r.Replay.blankValues()
 		r.Problems, r.Tests = append(r.Problems, d.brokenCallers(ctx, p)...), d.test(ctx, d.sets)
 	}
 	if d.problems.Failed() || slices.ContainsFunc(r.Tests, dryrun.TestResult.Failed) {
 		s.Status = ProposalInvalid
 	}
-	if err := e.storeReview(ctx, s.ID, r); err != nil {
+	if err := e.storeBulk(ctx, reviewStream(s.ID), r); err != nil {
 		return Proposal{}, err
 	}
 	if err := e.proposals().Put(ctx, s.ID, journal.Change{Type: "proposal.made", By: p.Actor}, s); err != nil {

@@ -100,7 +100,7 @@ func (e *Engine) judge(c *catalog, p access.Principal, sets []*ruleset.RuleSet, 
 	if parsed.Failed() { // a call to a file that did not parse would be reported as well
 		return parsed
 	}
-	problems := slices.Concat(parsed, ruleset.Link(sets, c.callableFrom(p)), promptCollisions(c, sets))
+	problems := slices.Concat(parsed, ruleset.Link(sets, c.callableFrom(p)), promptCollisions(c, sets), e.toolCollisions(c, sets))
 	for _, rs := range sets {
 		problems = append(problems, e.missingSettings(rs)...)
 	}

@@ -2,12 +2,15 @@ package workflow
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -21,9 +24,10 @@ import (
 )
 
 // Replay re-evaluates stored runs against a draft, with no side effect: the runs of
-// the draft's rule sets and of all that call them, as far as p reaches. progress may be nil.
+// the draft's rule sets and of all that call them, as far as p reaches. The audit trail
+// records it. progress may be nil.
 func (e *Engine) Replay(ctx context.Context, p access.Principal, files []ruleset.File, progress Progress) (ReplayReport, error) {
-	if err := needTool(p, "propose_ruleset"); err != nil {
+	if err := needTool(p, "replay"); err != nil {
 		return ReplayReport{}, err
 	}
 	d, err := e.readOwnDraft(ctx, p, files)
@@ -33,8 +37,39 @@ func (e *Engine) Replay(ctx context.Context, p access.Principal, files []ruleset
 	case d.problems.Failed():
 		return ReplayReport{}, fault.From(d.problems)
 	}
-	parts, err := e.replay(ctx, p, d, p.IsAdmin(), progress)
-	return parts.shownTo(p), err
+	if err := e.recordReplay(ctx, p, d); err != nil {
+		return ReplayReport{}, err
+	}
+	parts, err := e.replay(ctx, p, d, p.IsAdmin(), math.MaxInt64, progress)
+	if err != nil {
+		return ReplayReport{}, err
+	}
+	return parts.shownTo(p), nil
+}
+
+// Each use of replay is a stream of this kind, with one commit.
+const replayKind = "replay"
+
+// recordReplay comes before any run is read, since a refusal, or the time that it takes, tells of the runs too.
+func (e *Engine) recordReplay(ctx context.Context, p access.Principal, d draft) error {
+	var events []catalogEvent
+	for _, rs := range d.sets {
+		events = append(events, catalogEvent{kind: "ruleset.replayed", Name: rs.Name, Version: rs.Version, By: p.Actor})
+	}
+	return e.recordUse(ctx, events...)
+}
+
+func (e *Engine) recordUse(ctx context.Context, events ...catalogEvent) error {
+	id, err := uuid.NewV7()
+	if err != nil {
+		return err
+	}
+	c := eventlog.Commit{Stream: replayKind + "/" + id.String(), Version: 1, Time: journal.Now()}
+	for _, event := range events {
+		data, _ := json.Marshal(event) // it has only text
+		c.Events = append(c.Events, eventlog.Event{Type: event.kind, Data: data})
+	}
+	return journal.Retry(func() error { return e.journal.Append(ctx, c) }) // the id is new, so there is no rival
 }
 
 // readOwnDraft refuses a draft of a rule set outside p's scope.
@@ -49,7 +84,8 @@ func (e *Engine) readOwnDraft(ctx context.Context, p access.Principal, files []r
 }
 
 // replay covers what scope reaches. Unless unabridged, the parts hold only exposed values.
-func (e *Engine) replay(ctx context.Context, scope access.Principal, d draft, unabridged bool, progress Progress) (parts replayParts, _ error) {
+// What it has not compared when its patience is up, it counts as skipped.
+func (e *Engine) replay(ctx context.Context, scope access.Principal, d draft, unabridged bool, patience time.Duration, progress Progress) (parts replayParts, _ error) {
 	c, err := e.currentCatalog(ctx)
 	if err != nil {
 		return nil, err
@@ -67,12 +103,16 @@ func (e *Engine) replay(ctx context.Context, scope access.Principal, d draft, un
 			total += len(runs[name])
 		}
 	}
+	inTime, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	done, listed, tell := 0, 0, progress.of("replaying runs")
 	for _, name := range slices.Sorted(maps.Keys(runs)) {
 		part, closure := replayPart{Ruleset: name}, closureOf(sets, name)
 		for batch := range slices.Chunk(runs[name], replayBatch) {
-			compared, err := e.compareAll(ctx, batch, closure)
-			if err != nil {
+			compared, err := e.compareAll(inTime, batch, closure)
+			if err != nil && inTime.Err() != nil && ctx.Err() == nil {
+				part.Skipped += len(batch)
+			} else if err != nil {
 				return nil, err
 			}
 			for _, r := range compared {

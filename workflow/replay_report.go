@@ -21,10 +21,12 @@ const maxReplayListed = 10_000
 
 // A ReplayReport counts the runs that were replayed, and lists those that are not the same, up to 10,000.
 type ReplayReport struct {
-	Replayed    int           `json:"replayed"`
-	Same        int           `json:"same"`
-	Changed     int           `json:"changed"`
-	Unknown     int           `json:"unknown"`
+	Replayed int `json:"replayed"`
+	Same     int `json:"same"`
+	Changed  int `json:"changed"`
+	Unknown  int `json:"unknown"`
+	// Skipped counts the runs that a proposal's report had no time for.
+	Skipped     int           `json:"skipped,omitempty"`
 	Runs        []ReplayedRun `json:"runs"`
 	UnknownRuns []ReplayedRun `json:"unknown_runs"`
 }
@@ -126,6 +128,7 @@ func (parts replayParts) shownTo(p access.Principal) ReplayReport {
 		if p.Reaches(part.Ruleset) {
 			report.Replayed, report.Same = report.Replayed+part.Replayed, report.Same+part.Same
 			report.Changed, report.Unknown = report.Changed+part.Changed, report.Unknown+part.Unknown
+			report.Skipped += part.Skipped
 			report.Runs, report.UnknownRuns = append(report.Runs, part.Runs...), append(report.UnknownRuns, part.UnknownRuns...)
 		}
 	}

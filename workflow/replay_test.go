@@ -224,7 +224,7 @@ func TestReplayNeverGuesses(t *testing.T) {
 					try(strings.Replace(source, from, to, 1), edit, want)
 				}
 				callsAfter, _ := far.heard()
-				r.same([]int{len(r.commits()), len(callsAfter)}, []int{commits, len(calls)})
+				r.same([]int{len(r.commits()), len(callsAfter)}, []int{commits + 1 + len(c.edits), len(calls)}) // each use is audited
 
 				if c.unsaved == "" {
 					r.savedTestPasses(source, run)

@@ -92,7 +92,7 @@ func (r *liveRun) result(p access.Principal) Result {
 		result.Stuck = r.whyStuck(p, result.Status)
 	}
 	if readable && r.unloaded == nil { // only its rule sets can tell which values are secret
-		result.Decision, result.Findings = s.Decision(), findingsOf(s)
+		result.Decision, result.Findings = s.Decision(), r.findings()
 		result.Outputs, result.Warnings = copyValues(s.Mask(r.rulesets, s.Outputs)), warningsFor(p, s)
 	}
 	return result

@@ -59,7 +59,7 @@ func (e *Engine) scanValues(ctx context.Context, call effect.Call) (none scan.Re
 	if err != nil {
 		return none, err
 	}
-	report, err := scan.New(sets).Scan(ctx, files, frameworks)
+	report, err := scan.New(sets).Keyed(e.issueNames().shown).Scan(ctx, files, frameworks)
 	for i := range report.Findings {
 		report.Findings[i].Excerpt = "" // the report goes into the log
 	}

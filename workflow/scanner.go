@@ -22,7 +22,7 @@ func (e *Engine) Scanner(ctx context.Context, p access.Principal, tool string) (
 	if err != nil {
 		return nil, err
 	}
-	return scan.New(sets), nil
+	return scan.New(sets).Keyed(e.issueNames().shown), nil
 }
 
 // patternSets returns what p scans with, each rule set cut down to its pattern rules.

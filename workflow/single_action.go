@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -16,7 +17,31 @@ import (
 
 // Actions lists the outbound actions that p may perform by themselves.
 func (e *Engine) Actions(p access.Principal) []ruleset.EffectSpec {
-	return slices.DeleteFunc(slices.Clone(e.specs), func(spec ruleset.EffectSpec) bool { return spec.Local || !p.CanPerform(spec.Name) })
+	c := e.catalog.latest.Load()
+	return slices.DeleteFunc(slices.Clone(e.specs), func(spec ruleset.EffectSpec) bool { return !c.hasTool(spec) || !p.CanPerform(spec.Name) })
+}
+
+// hasTool is false if a rule set had the tool's name first. It keeps the name even once it is
+// deleted, since tokens and stored runs go by that.
+func (c *catalog) hasTool(spec ruleset.EffectSpec) bool {
+	return !spec.Local && c.entries[access.ActionToolPrefix+spec.Name] == nil
+}
+
+// toolCollisions refuses a new rule set that is named like an action's tool.
+func (e *Engine) toolCollisions(c *catalog, sets []*ruleset.RuleSet) (problems ruleset.Problems) {
+	for _, rs := range sets {
+		name, alike := strings.CutPrefix(rs.Name, access.ActionToolPrefix)
+		switch action, known := e.actions[name]; {
+		case !alike || !known || action.Local:
+		case c.hasTool(action.EffectSpec):
+			problems = append(problems, problemIn(rs, "%q is the name of the tool of the action %s; choose another", rs.Name, name))
+		default:
+			warning := problemIn(rs, "the action %s has no tool of its own, since this rule set had the name first", name)
+			warning.Warning = true
+			problems = append(problems, warning)
+		}
+	}
+	return problems
 }
 
 // Perform performs one outbound action as a run of its own, whose output is result.

@@ -175,7 +175,8 @@ func (e *Engine) Tools(p access.Principal) []string {
 	for _, rs := range e.Callable(p) {
 		names = append(names, rs.Name)
 	}
-	names = append(names, p.BuiltInTools()...)
+	own := names[:len(names):len(names)] // a rule set keeps its name over a tool that came later
+	names = append(names, slices.DeleteFunc(p.BuiltInTools(), func(name string) bool { return slices.Contains(own, name) })...)
 	for _, spec := range e.Actions(p) {
 		names = append(names, access.ActionToolPrefix+spec.Name)
 	}

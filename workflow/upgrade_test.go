@@ -17,6 +17,7 @@ import (
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/effect"
 	"github.com/fermata/fermata/workflow/fault"
+	"github.com/fermata/fermata/workflow/scan"
 )
 
 // A busyFolder is a data folder of format 1 in the middle of its work, opened where it lies.
@@ -121,6 +122,7 @@ func TestABusyFolderOfTheFirstFormatGoesOn(t *testing.T) {
 		f.same(f.startAs(client, "refund", values{"amount": 1}).Status, workflow.Paused)
 	})
 	inBusyFolder(t, "a proposal", func(_ *testing.T, f busyFolder) {
+		f.same(f.proposal(operator, f.Proposal).Replay.Replayed > 0, true)
 		f.check(errOf(f.AcceptProposal(f.ctx, operator, f.Proposal)))
 		f.same(f.start("refund", values{"amount": 1}).Form.Title, "Pay back 1?")
 	})
@@ -128,6 +130,8 @@ func TestABusyFolderOfTheFirstFormatGoesOn(t *testing.T) {
 		s := shop{f.rig, f.agent(coder)}
 		s.report("billing.py", weakSource)
 		s.has(1, 0, 0)
-		f.same(s.issues("open")[0].Fingerprint, f.Issue)
+		resolved, err := s.ResolveIssue(f.ctx, s.coder, "shop", workflow.Claim{Fingerprint: f.Issue, File: scan.File{Content: []byte(soundSource)}})
+		f.check(err)
+		f.same(resolved.Status, workflow.IssueResolved)
 	})
 }

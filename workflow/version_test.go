@@ -84,6 +84,8 @@ func TestPublishedRulesetsFollowAFolder(t *testing.T) {
 		step("back, renamed", "b.yaml", edition("a", "two"), 0, "two")
 		r.publish(edition("a", "api"))
 		step("published by other means", "b.yaml", edition("a", "two"), 0, "api")
+		step("edited over that", "b.yaml", edition("a", "older"), 1, "api")
+		step("pulled", "b.yaml", edition("a", "api"), 0, "api")
 		step("edited again", "b.yaml", edition("a", "three"), 0, "three")
 		r.check(errOf(r.SetEnabled(r.ctx, operator, "a", false)))
 		step("edited while disabled", "b.yaml", edition("a", "four"), 0, fault.Disabled)
@@ -92,5 +94,33 @@ func TestPublishedRulesetsFollowAFolder(t *testing.T) {
 		r.check(errOf(r.SetEnabled(r.ctx, operator, "a", true)))
 		step("enabled", "b.yaml", edition("a", "four"), 0, "four")
 		step("holding another name", "b.yaml", edition("c", "five"), 0, fault.Disabled)
+	})
+}
+
+func TestAnOlderFileDoesNotUndoAnAcceptedProposal(t *testing.T) {
+	onBothLogs(t, func(t *testing.T, r *rig) {
+		follow := func(text string) ruleset.Problems {
+			result, err := r.SyncFolder(r.ctx, sourceFiles(edition("a", text)))
+			r.check(err)
+			return result.Warnings
+		}
+		follow("one")
+		accepted, edited := r.propose(operator, edition("a", "accepted")), r.propose(operator, edition("a", "edited"))
+		r.check(r.accept(accepted))
+		conflict := r.json(follow("edited"))
+		for _, version := range []string{accepted.Rulesets[0].Version, edited.Rulesets[0].Version} {
+			if !strings.Contains(conflict, version[:19]) {
+				t.Errorf("%s does not name %s", conflict, version)
+			}
+		}
+		r.same(r.start("a", nil).Outputs["edition"], "accepted")
+		trail, err := r.Audit(r.ctx, operator, workflow.Page{})
+		r.check(err)
+		r.same(trail.Entries[0].Type, "ruleset.conflicted")
+
+		r.publish(edition("a", "edited"))
+		r.restart(0)
+		r.same(follow("later"), nil)
+		r.same(r.start("a", nil).Outputs["edition"], "later")
 	})
 }

@@ -11,7 +11,7 @@ import (
 
 const selectorHelp = `A selector is a comma-separated list of *, categories (rulesets, forms, runs, files,
 authoring, scan, manage, actions), tool names and prefix*. A leading - excludes. No wildcard
-selects manage or actions.`
+selects manage, actions or replay.`
 
 func groupCommand() *cobra.Command {
 	return withSubcommands(&cobra.Command{

@@ -121,8 +121,10 @@ func (p printer) proposal(proposal workflow.Proposal) {
 			p.line("%s", test.Complaint())
 		}
 	}
-	if proposal.Replay != nil {
+	if !proposal.Problems.Failed() {
 		p.line("%d of %s passed.", passed, count(len(proposal.Tests), "test"))
+	}
+	if proposal.Replay != nil {
 		p.replay(*proposal.Replay)
 	}
 	p.text("", "\n"+proposal.Diff)

@@ -18,8 +18,9 @@ func replayCommand() *cobra.Command {
 		Use:   "replay FILE...",
 		Short: "Show which stored runs a draft would change",
 		Long: `Re-evaluate a server's stored runs against draft rule sets, with their recorded inputs,
-times, answers and results. Nothing is stored, sent or published. A run whose new path
-needs something that was never recorded is unknown.`,
+times, answers and results. Nothing is sent or published. A run whose new path needs
+something that was never recorded is unknown. A token needs the tool replay, and each
+use is audited.`,
 		Example: "  fermata replay examples/expense_risk.yaml",
 	}, func(cmd *cobra.Command, api client.Client, paths []string) error {
 		files, err := readSources(paths)
@@ -67,6 +68,9 @@ func replay(cmd *cobra.Command, api client.Client, files []workflow.SourceFile) 
 func (p printer) replay(r workflow.ReplayReport) {
 	const most = 50
 	p.line("Replayed %s: %d same, %d changed, %d unknown.", count(r.Replayed, "run"), r.Same, r.Changed, r.Unknown)
+	if r.Skipped > 0 {
+		p.line("There was no time for %d more; \"fermata replay\" covers all.", r.Skipped)
+	}
 	var rows [][]string
 	for _, run := range slices.Concat(r.Runs[:min(most, len(r.Runs))], r.UnknownRuns[:min(most, len(r.UnknownRuns))]) {
 		rows = append(rows, []string{run.RunID, run.Ruleset, run.String()})

@@ -42,7 +42,7 @@ const pausedAmount = 150
 func TestAnAgentProposesAndTheOperatorAccepts(t *testing.T) {
 	t.Parallel()
 	s := binary.Examples(t)
-	token := tokenWith(s, "--ruleset", "expense_approval,expense_risk", "--tools", "*", "--logs", "read")
+	token := tokenWith(s, "--ruleset", "expense_approval,expense_risk", "--tools", "*,replay", "--logs", "read")
 	agent, runs := node.Connect(t, node.Client, s.URL+"/mcp", token.Secret), storeExpenses(t, s)
 	says := func(result node.Result, text string) {
 		t.Helper()

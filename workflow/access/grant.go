@@ -42,6 +42,8 @@ type Grant struct {
 	Projects []string `json:"projects,omitempty"`
 	// Tools is [DefaultSelector] when empty.
 	Tools Selector `json:"tools,omitempty"`
+	// Replay is set by Clean if Tools names the tool replay, and not a rule set that has this name.
+	Replay bool `json:"replay,omitempty"`
 }
 
 func (g Grant) selector() Selector { return cmp.Or(g.Tools, DefaultSelector) }
@@ -84,6 +86,11 @@ func (g Grant) Clean(rulesets []string) (Grant, error) {
 	var err error
 	if g.Tools, err = g.selector().Clean(rulesets); err != nil {
 		wrong["tools"] = err.Error()
+	}
+	asked := g.Replay
+	g.Replay = g.Tools.selects(replayTool) && !slices.Contains(rulesets, replayTool.name)
+	if asked && !g.Replay {
+		wrong["replay"] = "follows from tools: name replay there"
 	}
 	if len(wrong) > 0 {
 		return g, wrong

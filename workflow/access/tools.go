@@ -12,7 +12,13 @@ type tool struct {
 }
 
 // trusted tools amount to the operator's trust, so no wildcard grants them.
-func (t tool) trusted() bool { return t.category == "manage" || t.category == "actions" }
+func (t tool) trusted() bool {
+	return t.category == "manage" || t.category == "actions" || t.category == replayTool.category
+}
+
+// replayTool shows what a draft makes of stored runs, which can spell out any of their values.
+// No word selects its category, so only its name does.
+var replayTool = tool{"replay", "by name", func(g Grant) bool { return g.Replay }}
 
 var categories = []string{"rulesets", "forms", "runs", "files", "authoring", "scan", "manage", "actions"}
 
@@ -44,6 +50,7 @@ var tools = []tool{
 	{"propose_ruleset", "authoring", nil},
 	{"list_proposals", "authoring", nil},
 	{"get_proposal", "authoring", nil},
+	replayTool,
 	{"scan_files", "scan", nil},
 	{"suggest_fix", "scan", nil},
 	{"verify_fix", "scan", nil},

@@ -11,7 +11,7 @@ var proposalReach = []reachRow{
 	{"GET rulesets/{name}/rules/{rule}", "", "author"},
 	{"GET rulesets/{name}/compiled", "", "author"},
 	{"GET rulesets/{name}/sources", "", "author"},
-	{"POST replay", draftOf(approval, ""), "author"},
+	{"POST replay", draftOf(approval, ""), ""},
 	{"POST proposals", draftOf(approval, `"rationale": "a",`), "author"},
 	{"GET proposals", "", "author"},
 	{"GET proposals/{id}", "", "author"},

@@ -40,6 +40,9 @@ type Finding struct {
 	AcceptFor time.Duration `json:"accept_for,omitempty"`
 	// Acceptance is set once the status is no longer open.
 	Acceptance *Acceptance `json:"acceptance,omitempty"`
+
+	// Judged is what Fingerprint is the digest of. Only [Env.Acceptance] is given it.
+	Judged string `json:"-"`
 }
 
 // An Acceptance is a person's answer to a finding. With Until, it also holds for other runs.
@@ -68,7 +71,8 @@ func (d *decision) check(a *ruleset.Action, c *ruleset.Check) error {
 	if err := d.describe(&f, c); err != nil {
 		return err
 	}
-	f.Fingerprint = d.fingerprint(a, c, f.AcceptBy)
+	judged := d.judged(a, c, f.AcceptBy)
+	f.Fingerprint = FingerprintOf(judged)
 	count := 0
 	for _, frame := range d.Frames {
 		count += len(frame.Findings)
@@ -83,7 +87,9 @@ func (d *decision) check(a *ruleset.Action, c *ruleset.Check) error {
 		return fatal(codeLimit, "a run has at most %d findings", MaxFindings)
 	}
 	if c.Accept != nil {
-		if f.Acceptance, err = d.env.Acceptance(f, d.StartedBy.Email); err != nil {
+		asked := f
+		asked.Judged = judged
+		if f.Acceptance, err = d.env.Acceptance(asked, d.StartedBy.Email); err != nil {
 			return &envError{err}
 		}
 		if f.Acceptance != nil {
@@ -114,9 +120,9 @@ func (d *decision) describe(f *Finding, c *ruleset.Check) (err error) {
 	return err
 }
 
-// fingerprint covers the rule, who may accept, and the values behind the finding: all but the
+// judged covers the rule, who may accept, and the values behind the finding: all but the
 // time that its assertion, message and conditions read, and the item of each loop around it.
-func (d *decision) fingerprint(a *ruleset.Action, c *ruleset.Check, acceptBy []string) string {
+func (d *decision) judged(a *ruleset.Action, c *ruleset.Check, acceptBy []string) string {
 	_, withinRule, _ := strings.Cut(a.Path, ".")
 	judged := []any{d.top().Ruleset, a.Rule.Version, withinRule, strings.Join(acceptBy, " ")}
 	reading := append([]*expr.Expr{c.Assert, a.Rule.When}, c.Message.Holes()...)
@@ -138,7 +144,12 @@ func (d *decision) fingerprint(a *ruleset.Action, c *ruleset.Check, acceptBy []s
 			}
 		}
 	}
-	sum := sha256.Sum256([]byte(expr.Text(judged)))
+	return expr.Text(judged)
+}
+
+// FingerprintOf is the plain digest of what a check judged. It is for matching, and not for readers.
+func FingerprintOf(judged string) string {
+	sum := sha256.Sum256([]byte(judged))
 	return hex.EncodeToString(sum[:16])
 }
 

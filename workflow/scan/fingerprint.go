@@ -15,6 +15,13 @@ func (s *Scanner) Knowing(known func(fingerprint string) bool) *Scanner {
 	return &knowing
 }
 
+// Keyed returns a scanner that gives, and takes, each fingerprint as shown makes it.
+func (s *Scanner) Keyed(shown func(fingerprint string) string) *Scanner {
+	keyed := *s
+	keyed.shown = shown
+	return &keyed
+}
+
 // A fingerprinter names the hits of one file, which it must be given from the top.
 // Projects store fingerprints, so what goes into one never changes.
 type fingerprinter struct {
@@ -53,7 +60,7 @@ func (f *fingerprinter) next(h hit, masked []byte) string {
 	scoped := identity + "\x00in " + scope
 	f.given[scoped]++
 	plain, placed := shortHash("%s\x00%d", identity, f.given[identity]+1), shortHash("%s\x00%d", scoped, f.given[scoped])
-	if f.known(placed) || scope != f.firstScope[identity] && !f.known(plain) {
+	if plain, placed = f.shown(plain), f.shown(placed); f.known(placed) || scope != f.firstScope[identity] && !f.known(plain) {
 		return placed
 	}
 	f.given[identity]++

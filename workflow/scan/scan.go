@@ -21,6 +21,7 @@ type Scanner struct {
 	// masks match the secrets that rules name, and the likely ones.
 	masks []secretMask
 	known func(fingerprint string) bool
+	shown func(fingerprint string) string
 }
 
 type rule struct {
@@ -40,6 +41,7 @@ type probe struct {
 // New returns a scanner for the patterns in sets. Give it [Pack] to include the built-in ones.
 func New(sets []*ruleset.RuleSet) *Scanner {
 	s := &Scanner{masks: slices.Clone(likelyMasks()), index: wordIndex{buckets: map[uint16][]indexed{}}, known: func(string) bool { return false }}
+	s.shown = func(fingerprint string) string { return fingerprint }
 	for _, set := range sets {
 		for _, r := range set.Rules {
 			if r.Pattern != nil {
