@@ -38,6 +38,7 @@ const (
 	RateLimited      Code = "rate_limited"
 	Internal         Code = "internal"
 	Unavailable      Code = "unavailable"
+	Held             Code = "held"
 )
 
 var meanings = map[Code]struct {
@@ -65,6 +66,7 @@ var meanings = map[Code]struct {
 	RateLimited:      {http.StatusTooManyRequests, "Wait, then try again."},
 	Internal:         {http.StatusInternalServerError, "The server's log has the cause."},
 	Unavailable:      {http.StatusServiceUnavailable, "Try again shortly, with the same idempotency key or submission id."},
+	Held:             {http.StatusServiceUnavailable, `Ask the operator to release it, with "fermata held release"; then try again.`},
 }
 
 // An Error is a refusal or failure. Every exported field is safe to show to the caller.
@@ -84,6 +86,13 @@ type Error struct {
 // New returns an error with the code's usual hint.
 func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...), Hint: meanings[code].hint}
+}
+
+// OnHold refuses something that a restore has held. It invites a retry, so that a sender of callbacks does not give up.
+func OnHold(what string) *Error {
+	e := New(Held, "%s is on hold, because the server was restored from a backup", what)
+	e.RetryAfter = time.Minute
+	return e
 }
 
 // WithHint replaces the hint and returns e.
