@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/forms"
