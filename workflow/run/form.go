@@ -23,6 +23,8 @@ type Form struct {
 	Uses        int
 	// Closed is empty while the link works, and then the refusal that it gets.
 	Closed fault.Code
+	// Held is set from a restore until the link is released. Its Terms then have no times.
+	Held *Hold
 	// Answers are those given towards a quorum.
 	Answers []Answer
 	// HandedOver lists the people who gave the form away.
@@ -135,6 +137,8 @@ func (f *Form) Usable(now time.Time) error {
 		return fault.New(fault.UsedUp, "this link has been used")
 	case f.Closed == fault.Cancelled:
 		return fault.New(fault.Cancelled, "this link was cancelled")
+	case f.Held != nil:
+		return fault.OnHold("this link")
 	case f.Closed == fault.Expired, !now.Before(f.ExpiresAt):
 		return fault.New(fault.Expired, "this link expired at %s", f.ExpiresAt.Format(time.RFC3339))
 	}
