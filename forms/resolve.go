@@ -14,9 +14,18 @@ type Settings map[string]map[string]any
 
 const everyRow = "*"
 
+func (s Settings) put(path, setting string, v any) {
+	if s[path] == nil {
+		s[path] = map[string]any{}
+	}
+	s[path][setting] = v
+}
+
 // Resolve fills the holes in the fields' settings, and gives nil if there are none. It fails,
 // naming the field, when an expression does or its result does not fit.
-func (fs Fields) Resolve(ctx context.Context, s expr.Scope) (Settings, error) {
+//
+// A secret is masked in a label or a description. As a prefill it makes its field secret.
+func (fs Fields) Resolve(ctx context.Context, s expr.MaskedScope) (Settings, error) {
 	if !fs.contain(func(f *Field) bool { return len(f.deferred) > 0 }) {
 		return nil, nil
 	}
@@ -29,7 +38,7 @@ func (fs Fields) Resolve(ctx context.Context, s expr.Scope) (Settings, error) {
 	return settings, nil
 }
 
-func (f *Field) resolve(ctx context.Context, s expr.Scope, path string, into Settings) error {
+func (f *Field) resolve(ctx context.Context, s expr.MaskedScope, path string, into Settings) error {
 	if f.Items != nil {
 		if err := f.Items.resolve(ctx, s, join(path, everyRow), into); err != nil {
 			return err
@@ -43,15 +52,24 @@ func (f *Field) resolve(ctx context.Context, s expr.Scope, path string, into Set
 	if len(f.deferred) == 0 {
 		return nil
 	}
-	filled := make(map[string]any, len(f.deferred))
 	for _, d := range f.deferred {
-		v, err := d.template.Eval(ctx, s)
+		v, err := d.template.Mark(ctx, s)
 		if err != nil {
 			return fmt.Errorf("field %s: %s: %w", path, d.name, err)
 		}
-		filled[d.name] = v
+		switch d.name {
+		case "label", "description":
+			v.Value = v.Shown()
+		case "value", "default":
+			f.hide(path, v.Mask, into)
+		case "required", "readonly":
+		default:
+			if v.Secret() {
+				return fmt.Errorf("field %s: %s would show a secret; if it may be shown, put it in reveal()", path, d.name)
+			}
+		}
+		into.put(path, d.name, v.Value)
 	}
-	into[path] = filled
 	resolved, err := f.with(path, into)
 	if err == nil {
 		err = resolved.Check()

@@ -123,6 +123,7 @@ func diagramStepOf(a *ruleset.Action) diagramStep {
 		s.icon, s.detail = equalsGlyph, strings.Join(keys, ", ")
 	case *ruleset.Human:
 		s = diagramStep{warning, personGlyph, "Ask", written(step.Title), "", []diagramBranch{{"Notify", step.Notify}, {"If it expires", step.OnExpire}}}
+		s.branches = append(s.branches, diagramBranch{"After a veto", step.OnVeto})
 		if step.Escalate != nil {
 			s.branches = append(s.branches, diagramBranch{"Escalate", step.Escalate.Notify})
 		}

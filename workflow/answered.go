@@ -78,7 +78,7 @@ func (e *Engine) recall(ctx context.Context, answer *GivenAnswer, id uuid.UUID, 
 		}
 		f := m.run.state.Form(given.Pause)
 		answer.Ruleset, answer.Title = m.run.state.Ruleset, f.Title
-		answer.Values = f.Step(m.run.rulesets).Fields.Mask(given.Values)
+		answer.Values = f.Step(m.run.rulesets).Fields.With(f.Settings).Mask(given.Values)
 		return false, nil
 	})
 }

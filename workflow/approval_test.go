@@ -74,7 +74,7 @@ func TestOnlyAssigneesAnswer(t *testing.T) {
 func TestQuorumCountsPeopleAndVetoEndsIt(t *testing.T) {
 	onBothLogs(t, func(_ *testing.T, r *rig) {
 		ann, bob, cy := r.colleague("ann", "ops"), r.colleague("bob", "ops"), r.colleague("cy", "ops")
-		const settings = `assignees: ["role:ops"], quorum: 2, veto: "!form.ok", allow_agents: true`
+		const settings = `assignees: ["role:ops"], quorum: 2, veto: "!form.ok", on_veto: [{stop: {}}], allow_agents: true`
 		run := r.askApproval(settings)
 		r.check(r.vote(ann, run, true))
 		r.restart(time.Hour)

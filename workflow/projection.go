@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/ruleset"
 	"github.com/fermata/fermata/workflow/run"
@@ -30,8 +29,10 @@ var (
 	contextParts = []string{"inputs", "set", "append", "outputs"}
 	// storedParts are values that go under the context key that "into" names.
 	storedParts = []string{"values", "result", "body"}
+	// errorParts are the members of an error that quote no value.
+	errorParts = []string{"code", "ruleset", "rule", "line", "status"}
 	// adminParts may quote any value.
-	adminParts = strings.Fields("message fix fingerprint accept_by acceptance title assignees exclude escalate_to to error vars name")
+	adminParts = strings.Fields("message fix fingerprint accept_by acceptance title assignees exclude escalate_to to vars name")
 )
 
 func (p projection) of(event eventlog.Event) (map[string]any, error) {
@@ -74,7 +75,7 @@ func exposing(rs *ruleset.RuleSet) projection {
 	return func(stored, shown map[string]any) {
 		if failure, ok := stored["error"].(map[string]any); ok {
 			safe := map[string]any{}
-			keep(safe, failure, []string{"code", "ruleset", "rule", "line", "status"})
+			keep(safe, failure, errorParts)
 			if !run.QuotesValues(expr.Text(failure["code"])) {
 				safe["message"] = failure["message"]
 			}
@@ -89,6 +90,13 @@ func exposing(rs *ruleset.RuleSet) projection {
 // unabridged is the projection of administrators: all but secret fields and the engine's bookkeeping.
 func (r *liveRun) unabridged(stored, shown map[string]any) {
 	keep(shown, stored, adminParts)
+	if failure, ok := stored["error"].(map[string]any); ok {
+		safe := map[string]any{}
+		if keep(safe, failure, append(slices.Clip(errorParts), "message")); failure["body"] != nil {
+			safe["body"] = recorded[*expr.Mask](failure["body_mask"]).Hide(failure["body"])
+		}
+		shown["error"] = safe
+	}
 	rs := r.outermost()
 	if in, nested := stored["in"].(string); nested {
 		rs = r.rulesets[in]
@@ -101,32 +109,27 @@ func showValues(rs *ruleset.RuleSet, stored, shown map[string]any, visible func(
 		part, _ := stored[name].(map[string]any)
 		maps.DeleteFunc(part, func(key string, _ any) bool { return !visible(key) })
 		if len(part) > 0 {
-			shown[name] = secretsOf(stored).Mask(rs, part)
+			shown[name] = recorded[run.Secrets](stored["secrets"]).Mask(rs, part)
 		}
 	}
 	into := expr.Text(stored["into"])
 	for _, name := range storedParts {
 		value, present := stored[name]
-		answer, _ := value.(map[string]any)
-		switch {
-		case !present || !visible(into):
-		case rs.Mask(map[string]any{into: true})[into] == forms.Masked:
-			shown[name] = forms.Masked
-		case name == "values":
-			shown[name] = rs.MaskAnswer(into, answer)
-		default:
-			shown[name] = rs.Mask(map[string]any{into: value})[into]
+		if !present || !visible(into) {
+			continue
 		}
+		declared := rs.MaskOf(into, value)
+		if name == "values" {
+			declared = rs.MaskOfAnswer(into)
+		}
+		shown[name] = declared.With(recorded[*expr.Mask](stored["mask"])).Hide(value)
 	}
 }
 
-func secretsOf(stored map[string]any) run.Secrets {
-	secrets := run.Secrets{}
-	recorded, _ := stored["secrets"].(map[string]any)
-	for key, names := range recorded {
-		for _, name := range names.([]any) {
-			secrets[key] = append(secrets[key], expr.Text(name))
-		}
+// recorded reads the masks among an event's members.
+func recorded[T any](member any) (masks T) {
+	if member != nil {
+		_ = json.Unmarshal([]byte(expr.Text(member)), &masks) // it was written from a T
 	}
-	return secrets
+	return masks
 }

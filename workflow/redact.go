@@ -1,66 +1,42 @@
 package workflow
 
 import (
-	"cmp"
 	"encoding/json"
-	"html"
-	"net/url"
 	"slices"
-	"strings"
 
-	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/workflow/internal/redact"
 )
 
-// A secret shorter than this is masked only where it was used: elsewhere it would match by chance.
-const distinctiveBytes = 8
+// A redactor takes the server's secrets and a run's links out of what comes from outside, since
+// those are never stored. The run's own secrets are stored, and the core masks them.
+type redactor struct{ redact.Redactor }
 
-// A redactor masks secrets and links in what comes from outside, before it is stored.
-type redactor struct{ *strings.Replacer }
-
-// redactor covers the given texts, the server's secrets and the run's open links.
-func (r *liveRun) redactor(texts ...string) redactor {
+// redactor covers the texts that were used, the server's secrets and the run's open links.
+func (r *liveRun) redactor(used ...string) redactor {
+	var texts []string
 	for _, secret := range r.engine.config.Secrets {
-		texts = append(texts, distinctiveParts(secret)...)
+		texts = append(append(texts, secret), redact.Parts(secret)...)
+	}
+	texts = slices.DeleteFunc(texts, func(text string) bool { return len(text) < redact.DistinctiveBytes })
+	for _, text := range used {
+		texts = append(append(texts, text), redact.Parts(text)...)
 	}
 	for _, f := range r.state.OpenForms() {
 		texts = append(texts, r.token(f))
 	}
-	var spellings, pairs []string
-	for _, text := range texts {
-		quoted := expr.Text([]any{text})
-		htmlSafe, _ := json.Marshal(text) // a string always has a JSON form
-		spellings = append(spellings, text, url.QueryEscape(text), url.PathEscape(text), quoted[2:len(quoted)-2],
-			strings.ReplaceAll(url.QueryEscape(text), "+", "%20"), html.EscapeString(text), string(htmlSafe[1:len(htmlSafe)-1]))
-	}
-	slices.SortFunc(spellings, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // one secret may start another
-	for _, spelling := range spellings {
-		if spelling != "" {
-			pairs = append(pairs, spelling, forms.Masked)
-		}
-	}
-	return redactor{strings.NewReplacer(pairs...)}
+	return redactor{redact.New(texts, nil)}
 }
 
-// distinctiveParts gives a secret and, if it is a URL, what its host would quote of it.
-func distinctiveParts(secret string) []string {
-	parts := []string{secret}
-	if u, err := url.Parse(strings.TrimSpace(secret)); err == nil && u.Host != "" {
-		password, _ := u.User.Password()
-		parts = append(parts, u.Path, u.EscapedPath(), u.RawQuery, password)
-	}
-	return slices.DeleteFunc(parts, func(part string) bool { return len(part) < distinctiveBytes })
-}
-
-func (h redactor) text(text string) string { return h.Replace(text) }
+func (h redactor) text(text string) string { return h.Text(text) }
 
 func (h redactor) value(value any) any {
 	return mapLeaves(value, func(leaf any) any {
 		if text, ok := leaf.(string); ok {
-			return h.text(text)
+			return h.Text(text)
 		}
-		if number, ok := leaf.(json.Number); ok && h.text(string(number)) == forms.Masked {
-			return forms.Masked
+		if number, ok := leaf.(json.Number); ok && h.Text(string(number)) == expr.Hidden {
+			return expr.Hidden
 		}
 		return leaf
 	})

@@ -80,7 +80,7 @@ func (p *player) differences(want ruleset.Expectation) (failures []string) {
 	}
 	for _, e := range p.outcome.Effects {
 		effect := map[string]any{"action": e.Action}
-		maps.Copy(effect, e.Params)
+		maps.Copy(effect, e.sent)
 		effects = append(effects, effect)
 	}
 	failures = slices.Concat(failures, differInOrder("findings", "rule", findings, want.Findings), differInOrder("effects", "action", effects, want.Effects))

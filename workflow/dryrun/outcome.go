@@ -89,6 +89,9 @@ type Hit struct {
 type Effect struct {
 	Action string         `json:"action"`
 	Params map[string]any `json:"params"`
+
+	// sent is Params with no secret field masked, which a golden test compares.
+	sent map[string]any
 }
 
 func (p *player) record(event run.Event) {
@@ -103,7 +106,7 @@ func (p *player) record(event run.Event) {
 	case *run.LogWritten:
 		list(o, &o.Logs, e.Message)
 	case *run.EffectRequested:
-		list(o, &o.Effects, Effect{e.Action, paramsOf(&e.Effect, p.env.Rulesets)})
+		list(o, &o.Effects, Effect{e.Action, paramsOf(e.Shown(), p.env.Rulesets), paramsOf(&e.Effect, p.env.Rulesets)})
 	}
 }
 

@@ -81,7 +81,9 @@ func (r *Recording) Replay(ctx context.Context, draft map[string]*ruleset.RuleSe
 	}
 	c.Before.Outputs = old.Mask(r.Rulesets, c.Before.Outputs)
 	if c.After.Outputs != nil {
-		c.After.Outputs = old.Mask(r.Rulesets, p.draft.state.Mask(draft, c.After.Outputs))
+		// The draft may no longer call a field secret.
+		shown := run.Secrets{}.Mask(r.Ruleset(), p.draft.state.Mask(draft, c.After.Outputs))
+		c.After.Outputs = old.MaskMatching(r.Rulesets, shown)
 	}
 	return c, nil
 }

@@ -47,7 +47,7 @@ func (r *Recording) AsTest(ctx context.Context, name string) (string, error) {
 
 func (r *Recording) scenario() Scenario {
 	s := r.state
-	scenario := Scenario{Inputs: r.Ruleset().Mask(r.start.Inputs), StartedBy: s.StartedBy.Email, Vars: s.Vars, Now: s.StartedAt}
+	scenario := Scenario{Inputs: run.Secrets{}.Mask(r.Ruleset(), r.start.Inputs), StartedBy: s.StartedBy.Email, Vars: s.Vars, Now: s.StartedAt}
 	for _, fingerprint := range slices.Sorted(maps.Keys(r.standing)) {
 		if r.standing[fingerprint] != nil {
 			scenario.Acceptances = append(scenario.Acceptances, fingerprint)
@@ -58,18 +58,18 @@ func (r *Recording) scenario() Scenario {
 			switch e := came.Event.(type) {
 			case *run.FormSubmitted:
 				if e.Run == uuid.Nil {
-					values := stop.form.Step(r.Rulesets).Fields.Mask(e.Values)
+					values := stop.form.Step(r.Rulesets).Fields.With(stop.form.Settings).Mask(e.Values)
 					scenario.Answers = append(scenario.Answers, ruleset.Answer{Values: values, By: e.By.Email, Kind: string(e.By.Kind), Roles: came.roles})
 				}
 			case *run.Received:
-				body, _ := e.Body.(map[string]any) // a test can post nothing else
+				body, _ := e.Mask.Hide(e.Body).(map[string]any) // a test can post nothing else
 				scenario.Answers = append(scenario.Answers, ruleset.Answer{Values: body})
 			case *run.FormExpired:
 				if stop.form.Uses == 0 || stop.form.Quorum > 0 { // else the run had moved on
 					scenario.Answers = append(scenario.Answers, ruleset.Answer{Expire: true})
 				}
 			case *run.EffectCompleted:
-				scenario.Effects = append(scenario.Effects, ruleset.EffectResult{Value: e.Result})
+				scenario.Effects = append(scenario.Effects, ruleset.EffectResult{Value: e.Mask.Hide(e.Result)})
 			case *run.EffectFailed:
 				if e.RetryAt.IsZero() {
 					scenario.Effects = append(scenario.Effects, failedResult(e.Error))
@@ -84,7 +84,7 @@ func failedResult(f *run.Failure) ruleset.EffectResult {
 	if f.Status == 0 {
 		return ruleset.EffectResult{Error: f.Message}
 	}
-	response, _ := expr.Normalize(map[string]any{"status": f.Status, "body": f.Body}) // both are values already
+	response, _ := expr.Normalize(map[string]any{"status": f.Status, "body": f.BodyMask.Hide(f.Body)}) // both are values already
 	return ruleset.EffectResult{Value: response}
 }
 

@@ -17,6 +17,9 @@ type MaskedScope interface {
 	MaskOf(name string, value any) *Mask
 }
 
+// MaskOf implements [MaskedScope]: none of the values is secret.
+func (Values) MaskOf(string, any) *Mask { return nil }
+
 func mark(v any, m *Mask) any {
 	if m == nil || unwrap(v) == nil {
 		return v

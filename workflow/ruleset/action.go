@@ -16,6 +16,7 @@ const (
 	BranchElse     Branch = "else"
 	BranchOnError  Branch = "on_error"
 	BranchOnExpire Branch = "on_expire"
+	BranchOnVeto   Branch = "on_veto"
 	BranchNotify   Branch = "notify"
 	BranchEscalate Branch = "escalate"
 	BranchSend     Branch = "send"
@@ -39,10 +40,29 @@ type Action struct {
 
 	When    *expr.Expr
 	OnError []*Action
+	// Resumes is set if OnError can go on after this action.
+	Resumes bool
 	// Step is a pointer to one of the types below.
 	Step any
 
 	written *node
+}
+
+// Into is the key that takes the action's result, or empty.
+func (a *Action) Into() string {
+	switch step := a.Step.(type) {
+	case *Effect:
+		return step.Into
+	case *Call:
+		return step.Into
+	case *Human:
+		return step.Into
+	case *Receive:
+		return step.Into
+	case *Table:
+		return step.Into
+	}
+	return ""
 }
 
 // Set writes context keys in order.
@@ -75,8 +95,10 @@ type Human struct {
 	Fields forms.Fields
 	Into   string
 	// Notify holds only effects, without into or on_error.
-	Notify   []*Action
-	OnExpire []*Action
+	Notify           []*Action
+	OnExpire, OnVeto []*Action
+	// VetoUnheeded is set in a stored version that has neither OnVeto nor a read of vetoed.
+	VetoUnheeded bool
 }
 
 // An Escalation adds the assignees To, and runs Notify, once a form has been open for After.
@@ -121,14 +143,8 @@ var LogLevels = []string{"debug", "info", "warn", "error"}
 // Wait is a durable timer. Exactly one of For and Until is set.
 type Wait struct{ For, Until *expr.Template }
 
-// Stop ends the rule set well.
-type Stop struct{}
-
 // Fail ends the rule set in error.
 type Fail struct{ Message *expr.Template }
-
-// Continue goes to the next rule.
-type Continue struct{}
 
 // Effect is an outbound action. Params leaves out into, which is Into.
 type Effect struct {

@@ -22,7 +22,7 @@ func (h *Human) keys() table {
 		optional("fields", &h.Fields, formFields, "What the form asks, in order."),
 		optional("into", &h.Into, contextKey, "The key for the answer."),
 		optional("expires_in", &h.ExpiresIn, orHole(positiveDuration), "How long the link works. The default is 24h."),
-		optional("on_expire", &h.OnExpire, handler(BranchOnExpire), "The actions to run if nobody answers. They end in stop, fail or continue."),
+		optional("on_expire", &h.OnExpire, handler(BranchOnExpire), "The actions to run if nobody answers. They end in stop, fail, continue, next or break."),
 		optional("max_uses", &h.MaxUses, orHole(count), "How many answers the link takes; each resumes the workflow. The default is 1."),
 		optional("allow_agents", &h.AllowAgents, orHole(boolean), "Whether a connection token may answer. The default is false."),
 		optional("notify", &h.Notify, notifyList(BranchNotify), "Outbound actions to run once the link exists. They see link and assignees."),
@@ -31,6 +31,7 @@ func (h *Human) keys() table {
 		optional("exclude", &h.Exclude, people, "Who may not answer."),
 		optional("quorum", &h.Quorum, orHole(count), "How many different assignees must answer."),
 		optional("veto", &h.Veto, condition.seeing(overForm), "An expression over form.FIELD. An answer that meets it resumes the run at once."),
+		optional("on_veto", &h.OnVeto, handler(BranchOnVeto), "The actions to run after a veto. They end as on_expire does."),
 		optional("remind_every", &h.RemindEvery, orHole(positiveDuration), "How often to repeat notify."),
 		optional("escalate", &h.Escalate, record("escalate", (*Escalation).keys), "Who else to ask when the form stays open."),
 	}
@@ -49,7 +50,7 @@ func notifyList(branch Branch) shape[[]*Action] { return outboundList(branch, "l
 // humanNeeds pairs each setting with the one that it means nothing without.
 var humanNeeds = [][2]string{
 	{"allow_self", "assignees"}, {"exclude", "assignees"}, {"quorum", "assignees"},
-	{"veto", "quorum"}, {"remind_every", "notify"},
+	{"veto", "quorum"}, {"on_veto", "veto"}, {"remind_every", "notify"},
 }
 
 func finishHuman(p *parser, n *node, h *Human) {
@@ -67,9 +68,8 @@ func finishHuman(p *parser, n *node, h *Human) {
 		p.declare(h.Into).holds([]string{"vetoed", "answers"})
 		checkQuorum(p, n)
 	}
-	if h.Fields.HasSecrets() {
-		p.set.secretForms = append(p.set.secretForms, secretForm{h.Into, h.Fields, h.Quorum != nil || h.Veto != nil})
-	}
+	checkVeto(p, n, h)
+	p.set.secrecy.declareForm(h)
 }
 
 func checkQuorum(p *parser, n *node) {

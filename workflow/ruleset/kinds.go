@@ -40,7 +40,10 @@ func actionKinds(effects []EffectSpec) []actionKind {
 		builtIn("log", logStep, "Write a message to the run's log."),
 		builtIn("stop", bare[Stop](), "End this rule set well."),
 		builtIn("fail", failStep, "End this rule set in error, with a message."),
-		builtIn("continue", bare[Continue](), "Go to the next rule."),
+		builtIn("continue", continueStep, "Go to the next rule. It cannot stand in a loop."),
+		builtIn("next", inLoop[Next](), "Go on with the next item or round of the loop."),
+		builtIn("break", inLoop[Break](), "Leave the loop."),
+		builtIn("resume", resumeStep, "In on_error, go on after the action that failed."),
 	}
 	for _, spec := range effects {
 		// A program's own action keeps its name when the language gains one like it.
@@ -60,7 +63,7 @@ func (a *Action) keys(kind actionKind) table {
 		required(kind.name, &a.Step, kind.step, kind.doc),
 		optional("when", &a.When, condition, "An expression. The action is skipped unless it holds."),
 		optional("on_error", &a.OnError, handler(BranchOnError).seeing(adding(errorLocal)),
-			"The actions to run if this one fails. They see error, and end in stop, fail or continue."),
+			"The actions to run if this one fails. They see error, and end in stop, fail, continue, next, break or resume."),
 	}
 	return append(keys, key{name: "retry", doc: "Try an outbound action again after a failure.", schema: retryPolicy.schema, read: func(p *parser, n *node) {
 		if effect, ok := a.Step.(*Effect); ok {

@@ -100,26 +100,3 @@ func (p *parser) actionNames() []string {
 	}
 	return names
 }
-
-// handler is a list that cannot fall through to the action after the one that it handles.
-func handler(branch Branch) shape[[]*Action] {
-	return actionList(branch).then(func(p *parser, n *node, list []*Action) {
-		const ending = "%s must end in stop, fail or continue"
-		if len(list) == 0 {
-			if n.kind == listNode || n.isNull() {
-				p.errorf(n, ending, branch)
-			}
-			return
-		}
-		last := n.items[len(list)-1]
-		switch list[len(list)-1].Step.(type) {
-		case nil: // already reported
-		case *Stop, *Fail, *Continue:
-			if when := last.key("when"); when != nil {
-				p.errorf(when, ending+" without a when", branch)
-			}
-		default:
-			p.errorf(last, ending, branch)
-		}
-	})
-}

@@ -1,69 +1,73 @@
 package ruleset
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/workflow/expr"
 )
 
-// A secretForm is a form with a secret field, whose answer is stored under a key.
-type secretForm struct {
-	into   string
-	fields forms.Fields
-	quorum bool
+// secrecy holds the masks that a rule set's secret fields give its keys.
+type secrecy struct {
+	// declared is by input or output. answers and stored are by a form's into, which may be empty:
+	// the mask of one answer, and of what the key is given.
+	declared, answers, stored map[string]*expr.Mask
 }
 
-// HasSecretFields reports whether [RuleSet.Mask] can change anything.
-func (r *RuleSet) HasSecretFields() bool {
-	return len(r.secretForms) > 0 || r.Inputs.HasSecrets() || r.Outputs.HasSecrets()
-}
-
-// Mask hides the values of secret inputs, outputs and form fields in a context, or a part of one.
-// It leaves context as it is, and copies nothing if the rule set has no secret field.
-func (r *RuleSet) Mask(context map[string]any) map[string]any {
-	context = r.Outputs.Mask(r.Inputs.Mask(context))
-	if len(r.secretForms) > 0 {
-		context = maps.Clone(context)
+func addMask(to *map[string]*expr.Mask, key string, m *expr.Mask) {
+	if *to == nil {
+		*to = map[string]*expr.Mask{}
 	}
-	for _, form := range r.secretForms {
-		if stored, ok := context[form.into].(map[string]any); ok {
-			context[form.into] = form.mask(stored)
+	(*to)[key] = (*to)[key].With(m)
+}
+
+func declareSecrets(p *parser, _ *node, fields forms.Fields) {
+	if m := fields.Secrecy(); m != nil {
+		for name, member := range m.Members {
+			addMask(&p.set.secrecy.declared, name, member)
 		}
 	}
-	return context
 }
 
-// MaskAnswer hides the secret fields of one answer to a form with the given into, which may be empty.
-func (r *RuleSet) MaskAnswer(into string, values map[string]any) map[string]any {
-	for _, form := range r.secretForms {
-		if form.into == into {
-			values = form.fields.Mask(values)
+func (s *secrecy) declareForm(h *Human) {
+	if m := h.Fields.Secrecy(); m != nil {
+		addMask(&s.answers, h.Into, m)
+		addMask(&s.stored, h.Into, StoredMask(m, h.Quorum != nil))
+	}
+}
+
+// StoredMask is the mask of what a form's into is given, from that of one answer.
+func StoredMask(answer *expr.Mask, quorum bool) *expr.Mask {
+	if !quorum {
+		return answer
+	}
+	member := func(name string, m *expr.Mask) *expr.Mask { return expr.MapMask(map[string]*expr.Mask{name: m}) }
+	return member("answers", expr.RowsMask(member("values", answer)))
+}
+
+// MaskOf is what the rule set's own secret fields hide of a key's value.
+func (r *RuleSet) MaskOf(key string, value any) *expr.Mask {
+	if _, isMap := value.(map[string]any); isMap {
+		return r.secrecy.declared[key].With(r.secrecy.stored[key])
+	}
+	return r.secrecy.declared[key]
+}
+
+// MaskOfAnswer is what they hide of one answer to a form with the given into, which may be empty.
+func (r *RuleSet) MaskOfAnswer(into string) *expr.Mask {
+	return r.secrecy.declared[into].With(r.secrecy.answers[into])
+}
+
+// checkKey refuses a key from which a secret could be guessed: a run's id is a plain digest of it.
+func checkKey(p *parser, n *node, key *expr.Template) {
+	for _, hole := range key.Holes() {
+		for _, ref := range hole.Refs() {
+			m := p.set.secrecy.declared[ref.Name]
+			if ref.Field != "" {
+				m = expr.Marked{Mask: m}.Member(ref.Field).Mask
+			}
+			if m != nil && !ref.Revealed {
+				p.errorf(inside{n, ref.Offset}, "a run's id is made from its key, so readers could test guesses of the secret in %s; "+
+					"use another input, or reveal()", ref.Name)
+			}
 		}
 	}
-	return values
-}
-
-func (f secretForm) mask(stored map[string]any) map[string]any {
-	if !f.quorum {
-		return f.fields.Mask(stored)
-	}
-	answers, ok := stored["answers"].([]any)
-	if !ok {
-		return stored
-	}
-	answers = slices.Clone(answers)
-	for i, item := range answers {
-		answer, _ := item.(map[string]any)
-		if values, ok := answer["values"].(map[string]any); ok {
-			answers[i] = replaced(answer, "values", f.fields.Mask(values))
-		}
-	}
-	return replaced(stored, "answers", answers)
-}
-
-func replaced(m map[string]any, name string, value any) map[string]any {
-	m = maps.Clone(m)
-	m[name] = value
-	return m
 }

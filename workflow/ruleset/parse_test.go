@@ -134,19 +134,14 @@ func TestMask(t *testing.T) {
 	const text = `{"id": "a", "pin": "SECRET", "token": "SECRET", "answer": {"code": "SECRET", "note": "b"},
 		"board": {"vetoed": false, "answers": [{"by": "c", "values": {"code": "SECRET"}}]}}`
 	set, context := parse(t, everything), value(t, text)
-	if got := set.Mask(context); !expr.Equal(got, value(t, strings.ReplaceAll(text, "SECRET", "********"))) {
-		t.Errorf("masked: %v", got)
+	for key, v := range context {
+		want := value(t, strings.ReplaceAll(text, "SECRET", "********"))[key]
+		if got := set.MaskOf(key, v).Hide(v); !expr.Equal(got, want) {
+			t.Errorf("%s is shown as %v, want %v", key, got, want)
+		}
 	}
 	if !expr.Equal(context, value(t, text)) {
 		t.Errorf("the context changed: %v", context)
-	}
-	if got := set.Mask(nil); len(got) > 0 {
-		t.Errorf("keys appeared: %v", got)
-	}
-	plain := parse(t, "name: plain")
-	equal(t, []bool{set.HasSecretFields(), plain.HasSecretFields()}, []bool{true, false})
-	if n := testing.AllocsPerRun(1, func() { plain.Mask(context) }); n > 0 {
-		t.Errorf("%v allocations with nothing to mask", n)
 	}
 }
 

@@ -111,7 +111,7 @@ func (r *reporter) add(at place, message string, warning bool) {
 func (r *reporter) unknown(at place, word string, valid func() []string, format string, args ...any) {
 	words := r.candidates(word, valid)
 	hint := suggest.Hint(word, words)
-	if hint == "" && len(words) > 0 && len(words) <= 20 {
+	if hint == "" && len(words) > 0 && len(words) <= 30 {
 		hint = fmt.Sprintf("; expected %.400s", oneOf(words))
 	}
 	r.errorf(at, "%s%s", fmt.Sprintf(format, append([]any{shorten(word)}, args...)...), hint)

@@ -46,10 +46,10 @@ type RuleSet struct {
 	// calls directly, its outbound actions, and the vars and secrets that it reads.
 	Calls, Effects, Vars, Secrets []string
 
-	written     *node
-	actions     map[string]*Action
-	inOrder     []*Action
-	secretForms []secretForm
+	written *node
+	actions map[string]*Action
+	inOrder []*Action
+	secrecy secrecy
 	linkage
 }
 

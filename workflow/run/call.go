@@ -1,6 +1,8 @@
 package run
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -13,30 +15,44 @@ func (d *decision) call(step *ruleset.Call) error {
 	if len(d.Frames) > MaxDepth {
 		return fatal(codeLimit, "rule sets are nested more than %d deep", MaxDepth)
 	}
-	var with map[string]any
+	given := expr.Marked{Value: map[string]any{}}
 	if step.With != nil {
-		value, err := d.value(step.With)
-		if err != nil {
+		var err error
+		if given, err = d.value(step.With); err != nil {
 			return err
 		}
-		var isMap bool
-		if with, isMap = value.(map[string]any); !isMap {
-			return failf(codeInvalidValue, "with must be a map, not %s", expr.TypeName(value))
-		}
 	}
-	inputs, err := d.env.Rulesets[step.Ruleset].Inputs.Validate(&d.budget, with, nil)
+	with, isMap := given.Value.(map[string]any)
+	if !isMap {
+		return failf(codeInvalidValue, "with must be a map, not %s", expr.TypeName(given.Value))
+	}
+	inputs, err := d.validate(d.env.Rulesets[step.Ruleset].Inputs, with, given.Mask)
 	if err != nil {
 		return failf(codeInvalidInputs, "the inputs of %s: %v", step.Ruleset, err)
 	}
-	callee := newFrame(step.Ruleset, inputs)
+	var secrets Secrets
+	for name := range with {
+		secrets.set(name, given.Member(name).Mask)
+	}
+	callee := newFrame(step.Ruleset, inputs, secrets)
 	if contextSize(d.Frames)+callee.size > MaxContextBytes {
 		return contextFull("the inputs of " + step.Ruleset)
 	}
 	d.bytes += callee.size
 	d.charge()
-	d.emit(&Called{Place{step.Ruleset, len(d.Frames)}, callee.Context})
+	d.emit(&Called{Place{step.Ruleset, len(d.Frames)}, callee.Context, callee.Secrets})
 	d.charge()
 	return nil
+}
+
+// validate quotes no secret in its error.
+func (d *decision) validate(fields forms.Fields, values map[string]any, m *expr.Mask) (map[string]any, error) {
+	valid, err := fields.Validate(&d.budget, values, nil)
+	if err != nil && m != nil {
+		_, err = fields.Hiding(m).Validate(&d.budget, values, nil)
+		err = cmp.Or(err, errors.New("a secret value does not fit its field"))
+	}
+	return valid, err
 }
 
 // finish ends the innermost rule set well.
@@ -59,7 +75,7 @@ func (d *decision) finish() error {
 	if f.Decision == Deny { // a gate may come before the rules that set an output
 		fields = slices.DeleteFunc(slices.Clone(fields), func(field *forms.Field) bool { return field.Required && outputs[field.Name] == nil })
 	}
-	outputs, err := fields.Validate(&d.budget, outputs, nil)
+	outputs, err := d.validate(fields, outputs, expr.MapMask(f.Secrets))
 	if err != nil {
 		return failf(codeInvalidOutput, "the outputs of %s: %v", rs.Name, err)
 	}
@@ -72,10 +88,8 @@ func (d *decision) finish() error {
 	d.charge()
 	call := d.action()
 	into := call.Step.(*ruleset.Call).Into
-	if err := d.done(d.write(into, outputs)); err != nil {
+	if err := d.done(d.write(into, expr.Marked{Value: outputs, Mask: f.Secrets.over(rs, outputs)})); err != nil {
 		d.raise(d.failure(err, call), len(d.Frames)-1, call)
-	} else if secret := f.Secrets.among(rs, outputs); len(secret) > 0 && into != "" {
-		d.top().Secrets = d.top().Secrets.with(Secrets{into: secret})
 	}
 	return nil
 }
@@ -83,10 +97,13 @@ func (d *decision) finish() error {
 // Called starts a nested rule set.
 type Called struct {
 	Place
-	Inputs map[string]any `json:"inputs,omitempty"`
+	Inputs  map[string]any `json:"inputs,omitempty"`
+	Secrets Secrets        `json:"secrets,omitempty"`
 }
 
-func (e *Called) apply(s *State, _ time.Time) { s.Frames = append(s.Frames, newFrame(e.In, e.Inputs)) }
+func (e *Called) apply(s *State, _ time.Time) {
+	s.Frames = append(s.Frames, newFrame(e.In, e.Inputs, e.Secrets))
+}
 
 // Returned ends a nested rule set well. The caller's write of its outputs follows.
 type Returned struct {

@@ -25,6 +25,8 @@ type Env struct {
 	Members func(role string) ([]string, error)
 	// Acceptance returns one that stands for a finding, from anyone but the given address, or nil.
 	Acceptance func(f Finding, notBy string) (*Acceptance, error)
+	// Stored is the run's history before the decision.
+	Stored Stored
 	// Slice ends the decision after this much active time, so that a long stretch
 	// can be cancelled and survives a crash. A [Tick] goes on with it.
 	Slice time.Duration
@@ -71,9 +73,13 @@ type decision struct {
 	written map[string]pendingWrite
 }
 
-// emit records an event and applies it.
+// emit records an event, after the writes before it, and applies it.
 func (d *decision) emit(e Event) {
 	d.flush()
+	d.record(e)
+}
+
+func (d *decision) record(e Event) {
 	d.events = append(d.events, e)
 	d.bytes += eventBytes
 	e.apply(d.State, d.env.Now)
@@ -100,6 +106,8 @@ func (d *decision) interpret() error {
 		switch {
 		case d.budget.Context.Err() != nil:
 			return d.budget.Context.Err()
+		case d.env.Stored.full():
+			d.raise(d.failure(tooLong(), d.action()), len(d.Frames)-1, nil)
 		case elapsed >= d.budget.deadline:
 			d.timeOut()
 		case (d.bytes > commitBytes || elapsed >= d.env.Slice) && (!first || len(d.events) > 0):
@@ -232,6 +240,12 @@ func (d *decision) perform(a *ruleset.Action) error {
 		d.goToRule(len(d.ruleset().Rules))
 	case *ruleset.Continue:
 		d.goToRule(d.top().Rule + 1)
+	case *ruleset.Next:
+		d.next(a)
+	case *ruleset.Break:
+		d.skipTo(a.Loop())
+	case *ruleset.Resume:
+		d.skipTo(a.Handled())
 	default:
 		return fatal(codeInvalidValue, "the action %s cannot be run", a.Name)
 	}
@@ -275,4 +289,4 @@ func (d *decision) leave(a *ruleset.Action) error {
 	return nil
 }
 
-func (d *decision) value(t *expr.Template) (any, error) { return t.Eval(&d.budget, d.scope()) }
+func (d *decision) value(t *expr.Template) (expr.Marked, error) { return t.Mark(&d.budget, d.scope()) }

@@ -52,6 +52,8 @@ func (w *world) actions(depth int) string {
 	for i := range actions {
 		actions[i] = pick(w,
 			`set: {n: "{{ n + 1 }}", list: "{{ list + [n] }}"}`, `set: {pin: "{{ pin }}{{ vars.V }}"}`, `set: {x: "{{ 1 / n }}", list: "{{ list }}"}`,
+			`set: {list: "{{ list + [pin] }}", n: "{{ n + 1 }}", x: "{{ 1 / (n - 1) }}"}`, `ping: {text: "a {{ pin }}", into: x}`,
+			`human: {fields: {word: {value: "{{ pin }}"}}, into: x, max_uses: 2}`, `each: {in: "[pin, n]", as: x, do: [{wait: {for: 1s}}]}`,
 			`set: {x: null}`, `log: {message: "{{ x }}"}`, `wait: {for: 1h}`, `rule: {ruleset: inner, into: x}`, `rule: {ruleset: inner}`,
 			`ping: {text: "{{ n }}", into: x}, retry: {attempts: 2}`, `receive: {send: [{ping: {text: "{{ link }}"}}, {ping: {}}], into: x, expires_in: 2h}`,
 			`human: {fields: {word: {value: "{{ n }}"}}, into: x, max_uses: 3, expires_in: 3h, notify: [{ping: {}}], remind_every: 1h}`,
@@ -62,10 +64,11 @@ func (w *world) actions(depth int) string {
 		if depth > 0 && w.IntN(2) == 0 {
 			actions[i] = fmt.Sprintf(pick(w,
 				`each: {in: "[n, [n]]", as: x, do: [%s]}`, `repeat: {max: 2, until: n > 1, do: [%s]}`,
-				`human: {expires_in: 1h, on_expire: [%s, {continue: {}}]}`, `do: [%s]`), w.actions(depth-1))
+				`human: {expires_in: 1h, on_expire: [%s, {stop: {}}]}`, `do: [%s]`,
+`each: {in: "[1, 2]", as: x, do: [{do: [%s, {next: {}, when: x == 1}]}, {break: {}}]}`), w.actions(depth-1))
 		}
 		if depth > 0 && w.IntN(3) == 0 && !strings.HasPrefix(actions[i], "fail") {
-			actions[i] += `, on_error: [` + w.actions(depth-1) + `, {set: {x: "{{ error }}"}}, {continue: {}}]`
+			actions[i] += `, on_error: [` + w.actions(depth-1) + `, {set: {x: "{{ error }}"}}, ` + pick(w, "{resume: {}}", "{fail: again}") + `]`
 		}
 		actions[i] = "{" + actions[i] + "}"
 	}
@@ -79,9 +82,9 @@ func (w *world) command(s *State) Command {
 		commands = append(commands, Cancel{}, &FileAttached{File: File{Name: "a", Digest: "d"}})
 	}
 	for _, e := range s.Ready() {
-		report := Report{Effect: e.Number, Attempt: e.Attempt, Took: pick(w, 0, 40*time.Millisecond), Result: pick[any](w, nil, json.Number("1.5"))}
+		report := Report{Effect: e.Number, Attempt: e.Attempt, Took: pick(w, 0, 40*time.Millisecond), Result: pick[any](w, nil, json.Number("1.5"), []any{"b " + strings.Repeat("p", 300)})}
 		commands = append(commands, report, report)
-		report.Failure = &Failure{Code: "down", Message: "down", Status: 500, Body: []any{json.Number("1")}}
+		report.Failure = &Failure{Code: "down", Message: "down", Status: 500, Body: []any{json.Number("1"), report.Result}}
 		commands = append(commands, report, Claim{e.Number, e.Attempt, pick(w, "a", "b"), time.Minute})
 	}
 	for _, f := range s.OpenForms() {
@@ -117,7 +120,9 @@ func difference(a, b reflect.Value) (found string) {
 		return difference(a.Elem(), b.Elem())
 	case kind == reflect.Struct:
 		for i := range a.NumField() {
-			within(a.Type().Field(i).Name, a.Field(i), b.Field(i))
+			if name := a.Type().Field(i).Name; name != "room" { // which only saves work
+				within(name, a.Field(i), b.Field(i))
+			}
 		}
 	case kind == reflect.Slice:
 		for i := range a.Len() {
@@ -135,7 +140,7 @@ func difference(a, b reflect.Value) (found string) {
 
 func TestDecideLeavesWhatItsStoredEventsRebuild(t *testing.T) {
 	seen := map[string]bool{}
-	for seed := range uint64(150) {
+	for seed := range uint64(300) {
 		w := &world{Rand: rand.New(rand.NewPCG(seed, 0))}
 		w.env = Env{
 			Now: time.Unix(1e9, 0).UTC(), Rulesets: compile(t, w.ruleset("outer"), w.ruleset("inner")), Slice: pick(w, 0, 5*time.Millisecond, time.Hour),

@@ -25,6 +25,8 @@ type Effect struct {
 	At      string `json:"at"`
 	// Holes holds the values of each parameter's holes. Those of secrets and the link are null.
 	Holes map[string][]any `json:"holes,omitempty"`
+	// Secrets has the mask of each list in Holes.
+	Secrets Secrets `json:"secrets,omitempty"`
 	// Pause is the form that a notify or send belongs to. The run does not await such an effect.
 	Pause int `json:"pause,omitempty"`
 
@@ -55,6 +57,16 @@ func (e *Effect) Params(rulesets map[string]*ruleset.RuleSet, late func(expr.Ref
 		}
 	}
 	return params, parts
+}
+
+// Shown returns the effect with its secret values masked.
+func (e *Effect) Shown() *Effect {
+	shown := *e
+	shown.Holes = maps.Clone(e.Holes)
+	for name, m := range e.Secrets {
+		shown.Holes[name] = m.Hide(e.Holes[name]).([]any)
+	}
+	return &shown
 }
 
 func (e *Effect) step(rulesets map[string]*ruleset.RuleSet) *ruleset.Effect {
@@ -88,7 +100,7 @@ func (d *decision) await(a *ruleset.Action) error {
 	if err != nil {
 		return err
 	}
-	effect.Repeats = d.failedKey
+	effect.Repeats = d.keyToRepeat()
 	d.emit(&EffectRequested{Place: d.place(), Effect: *effect, Position: d.stop()})
 	return nil
 }
@@ -106,7 +118,7 @@ func (d *decision) intend(a *ruleset.Action, pause int, locals map[string]any) (
 	e := &Effect{Number: d.lastEffect + 1, Action: a.Name, Ruleset: d.top().Ruleset, At: a.Path, Pause: pause}
 	params, size := a.Step.(*ruleset.Effect).Params, 0
 	for _, name := range slices.Sorted(maps.Keys(params)) { // so that the same error comes first each time
-		holes, err := params[name].Fill(&d.budget, s)
+		holes, mask, err := params[name].MarkHoles(&d.budget, s)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +129,8 @@ func (d *decision) intend(a *ruleset.Action, pause int, locals map[string]any) (
 			e.Holes = map[string][]any{}
 		}
 		e.Holes[name] = holes
-		size += expr.Size(holes)
+		e.Secrets.set(name, mask)
+		size += expr.Size(holes) + mask.Size()
 	}
 	if d.bytes+size > MaxContextBytes+commitBytes {
 		return nil, failf(codeLimit, "the values in %s are past the limit of %d KiB", a.Name, MaxContextBytes>>10)
@@ -146,14 +159,19 @@ func (c Report) decide(d *decision) error {
 		return nil
 	}
 	awaited, step := e.Number == d.Awaiting, e.step(d.env.Rulesets)
-	if c.Failure == nil && step.Into != "" && !fits(d.Frames, step.Into, c.Result) {
-		c.Failure, c.Permanent = contextFull(step.Into), true
+	result := expr.Marked{Value: c.Result}
+	if c.Failure != nil {
+		c.Failure = d.masked(*c.Failure, e)
+	} else if step.Into != "" {
+		if result.Mask = d.maskOfReturned(c.Result, e); !fits(d.Frames, step.Into, result) {
+			c.Failure, c.Permanent = contextFull(step.Into), true
+		}
 	}
 	if c.Failure == nil {
 		done := &EffectCompleted{Effect: e.Number, Action: e.Action, Attempt: e.Attempt, Took: c.Took}
 		if step.Into != "" {
-			done.Place, done.Into, done.Result = d.place(), step.Into, c.Result
-			d.bytes += expr.Size(c.Result)
+			done.Place, done.Into, done.Result, done.Mask = d.place(), step.Into, c.Result, result.Mask
+			d.bytes += entrySize(step.Into, result)
 		}
 		d.emit(done)
 		return nil
@@ -181,6 +199,16 @@ func (c Report) decide(d *decision) error {
 	return nil
 }
 
+// masked hides the secrets that the failure of an effect repeats.
+func (d *decision) masked(f Failure, from *Effect) *Failure {
+	f.Message, f.Unmasked = cmp.Or(f.Unmasked, f.Message), "" // a replay reports a recorded one
+	if m := d.maskOfReturned(f.Message, from); m != nil {
+		f.Message, f.Unmasked = m.Text, f.Message
+	}
+	f.BodyMask = d.maskOfReturned(f.Body, from)
+	return &f
+}
+
 func backoff(first time.Duration, attempt int) time.Duration {
 	for ; attempt > 1 && first < maxBackoff; attempt-- {
 		first *= 2
@@ -199,9 +227,10 @@ func (e *EffectRequested) apply(s *State, at time.Time) {
 	effect := e.Effect
 	effect.Attempt, effect.Due = 1, at
 	s.Effects, s.lastEffect = append(s.Effects, &effect), e.Number
+	s.noteSent(e.secretTexts())
 	if e.Position != nil {
 		e.Position.apply(s)
-		s.Awaiting, s.failedKey = e.Number, 0
+		s.Awaiting, s.failed = e.Number, failedCall{}
 	}
 }
 
@@ -214,12 +243,13 @@ type EffectCompleted struct {
 	Took    time.Duration `json:"took,omitempty"`
 	Into    string        `json:"into,omitempty"`
 	Result  any           `json:"result,omitempty"`
+	Mask    *expr.Mask    `json:"mask,omitempty"`
 }
 
 func (e *EffectCompleted) apply(s *State, _ time.Time) {
 	if e.Effect == s.Awaiting {
 		s.spend(e.Took)
-		s.top().finish(e.Into, e.Result)
+		s.top().finish(e.Into, expr.Marked{Value: e.Result, Mask: e.Mask})
 	}
 	s.settle(e.Effect)
 }
@@ -246,7 +276,7 @@ func (e *EffectFailed) apply(s *State, _ time.Time) {
 		effect.Attempt, effect.Due, effect.Claimant = e.Attempt+1, e.RetryAt, ""
 		return
 	case e.Pause == 0:
-		s.failedKey = effect.Key()
+		s.failed = failedCall{effect.Key(), s.currentStep()}
 	case !s.Form(e.Pause).Machine:
 		s.warn(fmt.Sprintf("notify by %s failed: %s", e.Action, e.Error.Message))
 	}

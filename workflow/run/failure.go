@@ -18,6 +18,7 @@ const (
 	codeInvalidValue  = "invalid_value"
 	codeInvalidInputs = "invalid_inputs"
 	codeInvalidOutput = "invalid_outputs"
+	codeVetoed        = "vetoed"
 )
 
 // A Failure is an error inside a run, and where it arose.
@@ -30,6 +31,9 @@ type Failure struct {
 	// Status and Body are those of an HTTP response.
 	Status int `json:"status,omitempty"`
 	Body   any `json:"body,omitempty"`
+	// Unmasked is the message as rules see it, if Message has a secret masked. No reader gets it.
+	Unmasked string     `json:"unmasked,omitempty"`
+	BodyMask *expr.Mask `json:"body_mask,omitempty"`
 
 	// fatal failures pass every on_error.
 	fatal bool
@@ -59,8 +63,11 @@ func (d *decision) failure(err error, a *ruleset.Action) *Failure {
 	if known, ok := errors.AsType[*Failure](err); ok {
 		f = *known
 	}
-	f.Message = clip(f.Message, maxMessageBytes)
-	if expr.Size(f.Body) > maxBodyBytes {
+	f.Message, f.Unmasked = clip(f.Message, maxMessageBytes), clip(f.Unmasked, maxMessageBytes)
+	if expr.Size(f.Body)+f.BodyMask.Size() > maxBodyBytes {
+		if f.BodyMask != nil { // masked before it is cut, or a part of a secret would show
+			f.BodyMask = &expr.Mask{Text: clip(expr.Text(f.BodyMask.Hide(f.Body)), maxMessageBytes)}
+		}
 		f.Body = clip(expr.Text(f.Body), maxBodyBytes)
 	}
 	if len(d.Frames) == 0 {
@@ -109,21 +116,33 @@ func handler(a *ruleset.Action) *ruleset.Action {
 }
 
 func (d *decision) catch(failure *Failure, depth int, a *ruleset.Action) {
+	d.bytes += len(failure.Message) + len(failure.Unmasked) + expr.Size(failure.Body) + failure.BodyMask.Size()
+	d.emit(&Caught{Depth: depth, At: a.Path, Error: failure, Position: d.stop()})
 	d.charge()
-	d.bytes += len(failure.Message) + expr.Size(failure.Body)
-	d.emit(&Caught{Depth: depth, Error: failure})
-	d.charge()
+	d.dropLocalsIn(a)
+	if a.Resumes && a.Into() != "" { // or what follows would take an earlier result for this one's
+		_ = d.write(a.Into(), expr.Marked{}) // a null always fits
+	}
 	d.top().setLocal(a.Path, Local{Error: failure})
 	d.enter(a.OnError)
 }
 
-// Caught records that an on_error of the frame at Depth took a failure, ending the frames above.
+// Caught records that the on_error at a path of the frame at Depth took a failure, ending the frames above.
 type Caught struct {
 	Depth int      `json:"depth,omitempty"`
+	At    string   `json:"at,omitempty"`
 	Error *Failure `json:"error"`
+	// Position is where the failure arose. Format 1 has neither it nor At.
+	Position *Position `json:"position,omitempty"`
 }
 
-func (e *Caught) apply(s *State, _ time.Time) { s.Frames, s.failedKey = s.Frames[:e.Depth+1], 0 }
+func (e *Caught) apply(s *State, _ time.Time) {
+	if e.Position != nil {
+		e.Position.apply(s)
+	}
+	s.noteCaught(e)
+	s.Frames, s.failed = s.Frames[:e.Depth+1], failedCall{}
+}
 
 func (d *decision) fail(step *ruleset.Fail) error {
 	message, err := d.shownText(step.Message)

@@ -1,6 +1,9 @@
 package run
 
 import (
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/fermata/fermata/workflow/expr"
@@ -16,8 +19,11 @@ type Frame struct {
 	Findings []Finding `json:"findings,omitempty"`
 	Decision string    `json:"decision,omitempty"`
 
-	// size is that of Context, as JSON.
+	// size is that of Context and Secrets, as JSON.
 	size int
+	// room holds, for a key that is being added to, its list with spare capacity or its text's builder.
+	// Only this frame adds to those, and what Context holds of them never changes.
+	room map[string]any
 }
 
 // A Cursor is a frame's place in its rule set.
@@ -35,37 +41,99 @@ type Cursor struct {
 
 // A Local is a loop's progress, or the error that an on_error is handling.
 type Local struct {
-	// Items are recorded only by the first position inside their loop.
-	Items []any    `json:"items,omitempty"`
-	Index int      `json:"index,omitempty"`
-	Error *Failure `json:"error,omitempty"`
+	// Items and their Mask are recorded only by the first position inside their loop.
+	Items []any      `json:"items,omitempty"`
+	Mask  *expr.Mask `json:"mask,omitempty"`
+	Index int        `json:"index,omitempty"`
+	Error *Failure   `json:"error,omitempty"`
 
 	unrecorded bool
 }
 
-func newFrame(ruleset string, context map[string]any) *Frame {
+func newFrame(ruleset string, context map[string]any, secrets Secrets) *Frame {
 	f := &Frame{Ruleset: ruleset, Context: make(map[string]any, len(context))}
 	for key, value := range context {
-		f.put(key, value)
+		f.put(key, expr.Marked{Value: value, Mask: secrets[key]})
 	}
 	return f
 }
 
-// put stores no nulls: a key that is not set reads as one.
-func (f *Frame) put(key string, value any) {
-	f.size += entrySize(key, value) - entrySize(key, f.Context[key])
-	if value == nil {
-		delete(f.Context, key)
-	} else {
-		f.Context[key] = value
-	}
+func (f *Frame) get(key string) expr.Marked {
+	return expr.Marked{Value: f.Context[key], Mask: f.Secrets[key]}
 }
 
-func entrySize(key string, value any) int {
-	if value == nil {
+// put stores no nulls: a key that is not set reads as one. It returns the entry's size.
+func (f *Frame) put(key string, v expr.Marked) (size int) {
+	if !v.Secret() {
+		v.Mask = nil
+	}
+	size = entrySize(key, v)
+	f.size += size - entrySize(key, f.get(key))
+	f.Secrets.set(key, v.Mask)
+	if delete(f.room, key); v.Value == nil {
+		delete(f.Context, key)
+	} else {
+		f.Context[key] = v.Value
+	}
+	return size
+}
+
+// extend adds to the end of a list or text that is not empty, in a time that follows the addition.
+func (f *Frame) extend(key string, tail expr.Marked) {
+	head := f.get(key)
+	if m := expr.JoinedMask(head, tail); m != head.Mask {
+		f.size += maskSize(key, m) - maskSize(key, head.Mask)
+		f.Secrets.set(key, m)
+	}
+	if f.room == nil {
+		f.room = map[string]any{}
+	}
+	f.size += expr.Size(tail.Value) - len("[]")
+	if items, isList := tail.Value.([]any); isList {
+		list, owned := f.room[key].([]any)
+		if !owned {
+			list = slices.Clip(head.Value.([]any))
+		}
+		list = append(list, items...)
+		f.room[key], f.Context[key], f.size = list, slices.Clip(list), f.size+min(len(items), len(","))
+		return
+	}
+	text, owned := f.room[key].(*strings.Builder)
+	if !owned {
+		text = new(strings.Builder)
+		text.WriteString(head.Value.(string))
+	}
+	text.WriteString(tail.Value.(string))
+	f.room[key], f.Context[key] = text, text.String()
+}
+
+func entrySize(key string, v expr.Marked) int {
+	if v.Value == nil {
 		return 0
 	}
-	return len(key) + len(`"":,`) + expr.Size(value)
+	return len(key) + len(`"":,`) + expr.Size(v.Value) + maskSize(key, v.Mask)
+}
+
+func maskSize(key string, m *expr.Mask) int {
+	if m == nil {
+		return 0
+	}
+	return len(key) + len(`"":,`) + m.Size()
+}
+
+func (f *Frame) clone() *Frame {
+	clone := *f
+	clone.Context, clone.Secrets, clone.Locals = maps.Clone(f.Context), maps.Clone(f.Secrets), maps.Clone(f.Locals)
+	clone.Findings, clone.room = slices.Clone(f.Findings), nil
+	return &clone
+}
+
+func cloneFrames(frames []*Frame) []*Frame {
+	clones := make([]*Frame, len(frames))
+	for i, f := range frames {
+		clones[i] = f.clone()
+	}
+	return clones
 }
 
 func (f *Frame) setLocal(path string, l Local) {
@@ -85,8 +153,8 @@ func contextSize(frames []*Frame) (size int) {
 }
 
 // fits reports whether the innermost frame has room for a value under key.
-func fits(frames []*Frame, key string, value any) bool {
-	return contextSize(frames)+entrySize(key, value)-entrySize(key, frames[len(frames)-1].Context[key]) <= MaxContextBytes
+func fits(frames []*Frame, key string, value expr.Marked) bool {
+	return contextSize(frames)+entrySize(key, value)-entrySize(key, frames[len(frames)-1].get(key)) <= MaxContextBytes
 }
 
 // A Position is where a run stopped. It is recorded only when the run does stop.
@@ -105,7 +173,7 @@ func (s *State) position() *Position {
 				p.Frames[i].Locals = make(map[string]Local, len(f.Locals))
 			}
 			if !l.unrecorded {
-				l.Items = nil
+				l.Items, l.Mask = nil, nil
 			}
 			p.Frames[i].Locals[path] = l
 		}
@@ -121,7 +189,7 @@ func (p *Position) apply(s *State) {
 		f.Locals = nil
 		for path, l := range p.Frames[i].Locals {
 			if l.Items == nil && l.Error == nil {
-				l.Items = before[path].Items
+				l.Items, l.Mask = before[path].Items, before[path].Mask
 			}
 			l.unrecorded = false
 			f.setLocal(path, l)

@@ -44,9 +44,11 @@ func (d *decision) fillContent(t *Terms, step *ruleset.Human) (err error) {
 		return err
 	}
 	t.Title = clip(t.Title, maxTitleBytes)
-	if t.Description, err = step.Description.Fill(&d.budget, d.shownScope()); err != nil {
+	holes, mask, err := step.Description.MarkHoles(&d.budget, d.scope())
+	if err != nil {
 		return err
 	}
+	t.Description = mask.Hide(holes).([]any)
 	if t.Settings, err = step.Fields.Resolve(&d.budget, d.scope()); err != nil {
 		return err
 	}
@@ -78,7 +80,7 @@ func (d *decision) fillUse(t *Terms, step *ruleset.Human) error {
 func (d *decision) loopBytes() (size int) {
 	for _, f := range d.Frames {
 		for _, l := range f.Locals {
-			size += expr.Size(l.Items)
+			size += expr.Size(l.Items) + l.Mask.Size()
 		}
 		for _, finding := range f.Findings {
 			size += expr.Size(finding.Message+finding.Fix) + 2*eventBytes
@@ -194,7 +196,11 @@ func (d *decision) chase(f *Form) error {
 	}
 	step := f.Step(d.env.Rulesets)
 	if d.reached(f.RemindAt) {
-		d.emit(&FormReminded{Pause: f.Pause, Next: d.env.Now.Add(f.RemindEvery)})
+		reminded := &FormReminded{Pause: f.Pause}
+		if !d.env.Stored.crowded() {
+			reminded.Next = d.env.Now.Add(f.RemindEvery)
+		}
+		d.emit(reminded)
 		if err := d.notify(step.Notify, f.WaitingFor()); err != nil {
 			return err
 		}
@@ -265,13 +271,17 @@ func (s *State) abandon(pause int, reason fault.Code) {
 	}
 }
 
-// FormReminded records a reminder.
+// FormReminded records a reminder, which is the last if it has no Next.
 type FormReminded struct {
 	Pause int       `json:"pause"`
-	Next  time.Time `json:"next"`
+	Next  time.Time `json:"next,omitzero"`
 }
 
-func (e *FormReminded) apply(s *State, _ time.Time) { s.Form(e.Pause).RemindAt = e.Next }
+func (e *FormReminded) apply(s *State, _ time.Time) {
+	if s.Form(e.Pause).RemindAt = e.Next; e.Next.IsZero() {
+		s.warn("reminders have stopped, since the run's history has no room for more")
+	}
+}
 
 // FormEscalated adds assignees to a form that has waited too long.
 type FormEscalated struct {

@@ -16,7 +16,7 @@ type Start struct {
 }
 
 func (c Start) decide(d *decision) error {
-	f := newFrame(c.Ruleset, c.Inputs)
+	f := newFrame(c.Ruleset, c.Inputs, nil)
 	if f.size > MaxContextBytes {
 		return fault.New(fault.TooLarge, "the inputs are past the limit of %d KiB for a run's context", MaxContextBytes>>10)
 	}
@@ -31,16 +31,18 @@ type Started struct {
 	Inputs    map[string]any `json:"inputs,omitempty"`
 	Frames    []*Frame       `json:"frames,omitempty"`
 	Submitted *Submitted     `json:"submitted,omitempty"`
+	// Sent holds the secrets that the first run had carried outside.
+	Sent []string `json:"sent,omitempty"`
 }
 
 func (e *Started) apply(s *State, at time.Time) {
-	s.Origin, s.StartedAt, s.Status, s.Submitted = e.Origin, at, Running, e.Submitted
+	s.Origin, s.StartedAt, s.Status, s.Submitted, s.sent = e.Origin, at, Running, e.Submitted, e.Sent
 	if e.Frames == nil {
-		s.Frames = []*Frame{newFrame(e.Ruleset, e.Inputs)}
+		s.Frames = []*Frame{newFrame(e.Ruleset, e.Inputs, nil)}
 	}
 	for _, copied := range e.Frames {
-		f := newFrame(copied.Ruleset, copied.Context)
-		f.Cursor, f.Secrets = copied.Cursor, copied.Secrets
+		f := newFrame(copied.Ruleset, copied.Context, copied.Secrets)
+		f.Cursor = copied.Cursor
 		f.Locals, f.Findings, f.Decision = maps.Clone(f.Locals), slices.Clone(copied.Findings), copied.Decision
 		s.Frames = append(s.Frames, f)
 	}
@@ -80,17 +82,6 @@ func (c Cancel) decide(d *decision) error {
 	if !d.Status.Ended() {
 		d.emit(&CalledOff{c.By})
 	}
-	return nil
-}
-
-// Retry resumes a run that failed or timed out, at the action where it did.
-type Retry struct{ By access.Actor }
-
-func (c Retry) decide(d *decision) error {
-	if d.Status != Failed && d.Status != TimedOut {
-		return fault.New(fault.Conflict, "only a run that failed or timed out can be retried, and this one is %s", d.Status)
-	}
-	d.emit(&Retried{c.By})
 	return nil
 }
 
@@ -143,16 +134,6 @@ type CalledOff struct {
 func (*CalledOff) apply(s *State, _ time.Time) {
 	s.end(Cancelled)
 	s.Effects = nil
-}
-
-// Retried records a [Retry].
-type Retried struct {
-	By access.Actor `json:"by"`
-}
-
-func (*Retried) apply(s *State, _ time.Time) {
-	s.resume()
-	s.Failure = nil
 }
 
 func (s *State) end(status Status) {

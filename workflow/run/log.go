@@ -61,7 +61,7 @@ func (d *decision) files(attach *expr.Template) ([]File, error) {
 	if attach == nil {
 		return nil, nil
 	}
-	value, err := d.value(attach)
+	value, err := d.public("attach", attach)
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +101,9 @@ func (e *LogWritten) decide(d *decision) error {
 		return fault.New(fault.InvalidValues, "the message is empty")
 	case len(e.Message) > maxLogBytes:
 		return fault.New(fault.TooLarge, "a log entry has at most %d KiB", maxLogBytes>>10).WithHint("Attach it as a file.")
+	}
+	if err := d.needRoom("log entry"); err != nil {
+		return err
 	}
 	d.emit(e)
 	return nil

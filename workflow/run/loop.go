@@ -6,10 +6,11 @@ import (
 )
 
 func (d *decision) each(a *ruleset.Action, step *ruleset.Each) error {
-	value, err := step.In.Eval(&d.budget, d.scope())
+	list, err := step.In.Mark(&d.budget, d.scope())
 	if err != nil {
 		return err
 	}
+	value := list.Value
 	items, isList := value.([]any)
 	switch {
 	case value == nil, isList && len(items) == 0: // a list field left blank is null
@@ -17,15 +18,15 @@ func (d *decision) each(a *ruleset.Action, step *ruleset.Each) error {
 	case !isList:
 		return failf(codeInvalidValue, "each needs a list, not %s", expr.TypeName(value))
 	}
-	size := expr.Size(value)
+	size := expr.Size(value) + list.Mask.Size()
 	if size+expr.Size(items[0]) > MaxContextBytes+commitBytes {
 		return failf(codeLimit, "the list of each is past the limit of %d KiB", MaxContextBytes>>10)
 	}
-	if err := d.write(step.As, items[0]); err != nil {
+	if err := d.write(step.As, list.Item(0)); err != nil {
 		return err
 	}
 	d.bytes += size
-	d.top().setLocal(a.Path, Local{Items: items, unrecorded: true})
+	d.top().setLocal(a.Path, Local{Items: items, Mask: list.Mask, unrecorded: true})
 	d.enter(step.Do)
 	return nil
 }
@@ -37,7 +38,7 @@ func (d *decision) nextItem(a *ruleset.Action, step *ruleset.Each) error {
 		f.At = a.Path
 		return nil
 	}
-	if err := d.write(step.As, loop.Items[loop.Index]); err != nil {
+	if err := d.write(step.As, expr.Marked{Value: loop.Items, Mask: loop.Mask}.Item(loop.Index)); err != nil {
 		return err
 	}
 	f.setLocal(a.Path, loop)

@@ -45,9 +45,10 @@ func (e *ReceiveOpened) apply(s *State, _ time.Time) {
 // Received resumes the run with a callback's JSON. It is its own command.
 type Received struct {
 	Place
-	Pause int    `json:"pause"`
-	Into  string `json:"into,omitempty"`
-	Body  any    `json:"body"`
+	Pause int        `json:"pause"`
+	Into  string     `json:"into,omitempty"`
+	Body  any        `json:"body"`
+	Mask  *expr.Mask `json:"mask,omitempty"`
 }
 
 func (e *Received) decide(d *decision) error {
@@ -55,11 +56,12 @@ func (e *Received) decide(d *decision) error {
 	if err := f.Usable(d.env.Now); err != nil {
 		return err
 	}
-	if !fits(d.Frames, f.Into, e.Body) {
+	body := expr.Marked{Value: e.Body, Mask: d.maskOfReturned(e.Body, nil)}
+	if !fits(d.Frames, f.Into, body) {
 		return fault.New(fault.TooLarge, "the body would take the run's context past its limit of %d KiB", MaxContextBytes>>10)
 	}
-	e.Place, e.Into = d.place(), f.Into
-	d.bytes += expr.Size(e.Body)
+	e.Place, e.Into, e.Mask = d.place(), f.Into, body.Mask
+	d.bytes += entrySize(f.Into, body)
 	d.emit(e)
 	return nil
 }
@@ -67,5 +69,5 @@ func (e *Received) decide(d *decision) error {
 func (e *Received) apply(s *State, _ time.Time) {
 	s.closeForm(s.Form(e.Pause), fault.UsedUp)
 	s.resume()
-	s.top().finish(e.Into, e.Body)
+	s.top().finish(e.Into, expr.Marked{Value: e.Body, Mask: e.Mask})
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -18,7 +19,6 @@ type scope struct {
 	frame   *Frame
 	ruleset *ruleset.RuleSet
 	env     *Env
-	context map[string]any
 	// locals hide keys of the same name.
 	locals map[string]any
 	// reads, if set, collects the context keys that were read.
@@ -28,7 +28,7 @@ type scope struct {
 }
 
 func (s *State) scopeOf(f *Frame, env *Env) *scope {
-	return &scope{state: s, frame: f, ruleset: env.Rulesets[f.Ruleset], env: env, context: f.Context}
+	return &scope{state: s, frame: f, ruleset: env.Rulesets[f.Ruleset], env: env}
 }
 
 func (d *decision) scope() *scope {
@@ -37,16 +37,17 @@ func (d *decision) scope() *scope {
 	return s
 }
 
-// shownScope is for text that people read: secret fields are masked in it.
-func (d *decision) shownScope() *scope {
-	s := d.scope()
-	s.context = s.frame.Secrets.Mask(s.ruleset, s.context)
-	return s
-}
-
-func (d *decision) shownText(t *expr.Template) (string, error) {
-	v, err := t.Eval(&d.budget, d.shownScope())
-	return expr.Text(v), err
+// MaskOf implements [expr.MaskedScope].
+func (s *scope) MaskOf(name string, value any) *expr.Mask {
+	if _, local := s.locals[name]; local {
+		return nil
+	}
+	if name == "error" {
+		if failure := s.handling(); failure != nil {
+			return failure.mask()
+		}
+	}
+	return s.frame.Secrets.maskOf(s.ruleset, name, value)
 }
 
 func (s *scope) Lookup(name string) (any, bool) {
@@ -83,7 +84,7 @@ func (s *scope) Lookup(name string) (any, bool) {
 	if s.reads != nil && !slices.Contains(*s.reads, name) {
 		*s.reads = append(*s.reads, name)
 	}
-	value, set := s.context[name]
+	value, set := s.frame.Context[name]
 	return value, set
 }
 
@@ -109,7 +110,7 @@ func (s *scope) vars() map[string]any {
 		}
 	}
 	if len(fresh) > 0 && s.decision != nil {
-		s.decision.emit(&VarsRead{fresh})
+		s.decision.record(&VarsRead{fresh}) // the writes so far may yet be undone
 	}
 	return vars
 }
@@ -131,11 +132,19 @@ func (s Submitted) value() map[string]any {
 }
 
 func (f *Failure) value() map[string]any {
-	v := map[string]any{"code": f.Code, "message": f.Message, "status": nil, "body": f.Body}
+	v := map[string]any{"code": f.Code, "message": cmp.Or(f.Unmasked, f.Message), "status": nil, "body": f.Body}
 	if f.Status != 0 {
 		v["status"] = json.Number(strconv.Itoa(f.Status))
 	}
 	return v
+}
+
+func (f *Failure) mask() *expr.Mask {
+	members := map[string]*expr.Mask{"body": f.BodyMask}
+	if f.Unmasked != "" {
+		members["message"] = &expr.Mask{Text: f.Message}
+	}
+	return expr.MapMask(members)
 }
 
 func textOrNull(text string) any {

@@ -16,7 +16,7 @@ func (d *decision) count(name string, t *expr.Template) (int, error) {
 	if t == nil {
 		return 0, nil
 	}
-	value, err := d.value(t)
+	value, err := d.public(name, t)
 	if err != nil {
 		return 0, err
 	}
@@ -28,10 +28,10 @@ func (d *decision) count(name string, t *expr.Template) (int, error) {
 }
 
 func (d *decision) flag(name string, t *expr.Template) (bool, error) {
-	value, err := d.value(t)
-	flag, ok := value.(bool)
+	v, err := d.value(t)
+	flag, ok := v.Value.(bool)
 	if err == nil && !ok {
-		err = failf(codeInvalidValue, "%s must be true or false, not %s", name, expr.TypeName(value))
+		err = failf(codeInvalidValue, "%s must be true or false, not %s", name, expr.TypeName(v.Value))
 	}
 	return flag, err
 }
@@ -40,7 +40,7 @@ func (d *decision) duration(name string, t *expr.Template, least time.Duration) 
 	if t == nil {
 		return 0, nil
 	}
-	value, err := d.value(t)
+	value, err := d.public(name, t)
 	if err != nil {
 		return 0, err
 	}
@@ -62,7 +62,7 @@ func (d *decision) people(name string, t *expr.Template) ([]string, error) {
 	if t == nil {
 		return nil, nil
 	}
-	value, err := d.value(t)
+	value, err := d.public(name, t)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -66,8 +65,11 @@ type State struct {
 	lastEffect int
 	// Awaiting is the effect that the run is stopped at, or 0.
 	Awaiting int
-	// failedKey is the idempotency key of the effect that failed the run, which a retry uses again.
-	failedKey int
+	// failed is the effect that failed the run, and caught the latest failure of each on_error: a retry needs both.
+	failed failedCall
+	caught map[handlerPlace]*caughtFailure
+	// sent holds the latest secrets that effects have carried outside.
+	sent []string
 
 	Granted     []Granted
 	Attachments []File
@@ -148,15 +150,4 @@ func (s *State) warn(warning string) {
 	const kept = 10
 	s.Warnings = append(slices.DeleteFunc(s.Warnings, func(w string) bool { return w == warning }), warning)
 	s.Warnings = s.Warnings[max(0, len(s.Warnings)-kept):]
-}
-
-func cloneFrames(frames []*Frame) []*Frame {
-	clones := make([]*Frame, len(frames))
-	for i, f := range frames {
-		clone := *f
-		clone.Context, clone.Locals = maps.Clone(f.Context), maps.Clone(f.Locals)
-		clone.Findings = slices.Clone(f.Findings)
-		clones[i] = &clone
-	}
-	return clones
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,6 +13,7 @@ import (
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
+	"github.com/fermata/fermata/workflow/ruleset"
 )
 
 // Submit answers a form.
@@ -33,11 +35,15 @@ func (c Submit) decide(d *decision) error {
 	frames, step := d.framesAt(f), f.Step(d.env.Rulesets)
 	s := d.asAt(f).scopeOf(frames[len(frames)-1], &d.env)
 	d.budget.deadline = s.ruleset.Timeout
-	values, err := step.Fields.With(f.Settings).Validate(&d.budget, c.Values, s)
+	fields := step.Fields.With(f.Settings)
+	values, err := fields.Validate(&d.budget, c.Values, s)
 	if _, invalid := errors.AsType[forms.Errors](err); invalid {
 		return fault.From(err)
 	}
 	e := &FormSubmitted{Place: placeOf(frames), Pause: f.Pause, By: c.By.Actor, Into: f.Into, Values: values, Key: c.Key, Digest: c.Digest}
+	if f.Settings != nil { // a secret prefill makes its field secret
+		e.Mask = fields.Secrecy()
+	}
 	if err == nil && step.Veto != nil {
 		s.locals = map[string]any{"form": values}
 		e.Vetoed, err = step.Veto.Bool(&d.budget, s)
@@ -45,22 +51,38 @@ func (c Submit) decide(d *decision) error {
 	if err != nil {
 		return fault.New(fault.InvalidValues, "a condition of the form fails on these values: %v", err)
 	}
-	stored := f.stored(Answer{Submitted{e.By, d.env.Now}, values}, e.Vetoed)
+	stored := f.stored(Answer{Submitted{e.By, d.env.Now}, values}, e.Mask, e.Vetoed)
 	if !fits(frames, f.Into, stored) {
 		return fault.New(fault.TooLarge, "the answer would take the run's context past its limit of %d KiB", MaxContextBytes>>10)
 	}
 	if f.Pause != d.Pause {
+		if err := d.needRoom("answer"); err != nil {
+			return err
+		}
 		e.Run = c.Run
 	}
-	d.bytes += expr.Size(values)
-	d.emit(e)
+	d.bytes += expr.Size(values) + e.Mask.Size()
+	if d.emit(e); e.Vetoed {
+		d.veto(step, e.By)
+	}
 	return nil
 }
 
+// veto goes into on_veto. A version from before publishing asked for one fails instead, and a retry asks again.
+func (d *decision) veto(step *ruleset.Human, by access.Actor) {
+	if !step.VetoUnheeded {
+		d.enter(step.OnVeto)
+		return
+	}
+	d.top().After = false
+	d.raise(d.failure(fatal(codeVetoed, "%s vetoed, and the rule set does not say what follows", by), d.action()), len(d.Frames)-1, nil)
+}
+
 // stored is what into receives if the answer is the last that the form needs.
-func (f *Form) stored(last Answer, vetoed bool) any {
+func (f *Form) stored(last Answer, mask *expr.Mask, vetoed bool) expr.Marked {
+	mask = ruleset.StoredMask(mask, f.Quorum > 0)
 	if f.Quorum == 0 {
-		return last.Values
+		return expr.Marked{Value: last.Values, Mask: mask}
 	}
 	answers := make([]any, 0, len(f.Answers)+1)
 	for _, a := range append(slices.Clip(f.Answers), last) {
@@ -68,7 +90,7 @@ func (f *Form) stored(last Answer, vetoed bool) any {
 		answer["values"] = a.Values
 		answers = append(answers, answer)
 	}
-	return map[string]any{"vetoed": vetoed, "answers": answers}
+	return expr.Marked{Value: map[string]any{"vetoed": vetoed, "answers": answers}, Mask: mask}
 }
 
 // FormSubmitted records an accepted answer.
@@ -78,6 +100,7 @@ type FormSubmitted struct {
 	By     access.Actor   `json:"by"`
 	Into   string         `json:"into,omitempty"`
 	Values map[string]any `json:"values"`
+	Mask   *expr.Mask     `json:"mask,omitempty"`
 	Vetoed bool           `json:"vetoed,omitempty"`
 	Key    string         `json:"key,omitempty"`
 	Digest string         `json:"digest,omitempty"`
@@ -87,7 +110,7 @@ type FormSubmitted struct {
 
 func (e *FormSubmitted) apply(s *State, at time.Time) {
 	f, answer := s.Form(e.Pause), Answer{Submitted{e.By, at}, e.Values}
-	stored := f.stored(answer, e.Vetoed)
+	stored := f.stored(answer, e.Mask, e.Vetoed)
 	if e.Key != "" {
 		if f.Receipts == nil {
 			f.Receipts = map[string]Receipt{}
@@ -102,7 +125,7 @@ func (e *FormSubmitted) apply(s *State, at time.Time) {
 	}
 	switch {
 	case e.Run != uuid.Nil:
-		s.Forks = append(s.Forks, Fork{e.Run, e.Pause, answer})
+		s.Forks = append(s.Forks, Fork{e.Run, e.Pause, answer, e.Mask})
 	case f.Findings != nil:
 		s.resume()
 		s.Submitted = &answer.Submitted
@@ -115,7 +138,7 @@ func (e *FormSubmitted) apply(s *State, at time.Time) {
 }
 
 // finish ends the current action with its result.
-func (f *Frame) finish(into string, result any) {
+func (f *Frame) finish(into string, result expr.Marked) {
 	if f.After = true; into != "" {
 		f.put(into, result)
 	}
@@ -126,24 +149,25 @@ type Fork struct {
 	Run    uuid.UUID
 	Pause  int
 	Answer Answer
+	Mask   *expr.Mask
 }
 
 // Branch returns the command that starts a fork's run. It does not change with s.
 func (s *State) Branch(fork Fork) Command {
 	f := s.Form(fork.Pause)
-	e := &Started{Origin: s.Origin, Frames: cloneFrames(f.frames), Submitted: &fork.Answer.Submitted}
+	e := &Started{Origin: s.Origin, Frames: cloneFrames(f.frames), Submitted: &fork.Answer.Submitted, Sent: s.sent}
 	e.Request, e.LinkedFrom = "", s.ID
 	for _, frame := range e.Frames {
 		frame.Spent = 0
 	}
-	e.Frames[len(e.Frames)-1].finish(f.Into, fork.Answer.Values)
+	e.Frames[len(e.Frames)-1].finish(f.Into, f.stored(fork.Answer, fork.Mask, false))
 	return e
 }
 
 func (e *Started) decide(d *decision) error {
 	if !d.Started() {
 		d.emit(e)
-		d.bytes += contextSize(d.Frames) + d.loopBytes()
+		d.bytes += contextSize(d.Frames) + d.loopBytes() + expr.Size(strings.Join(e.Sent, `","`))
 	}
 	return nil
 }

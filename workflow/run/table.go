@@ -27,7 +27,7 @@ func (d *decision) table(a *ruleset.Action, t *ruleset.Table) error {
 	s := d.scope()
 	s.reads = &e.Read
 	columns := make([]*ruleset.Subject, len(t.Columns))
-	results := []any{}
+	results, masks := []any{}, []*expr.Mask{}
 	for i, row := range t.Rows {
 		hit, err := d.hits(t, row, s, columns)
 		if err != nil {
@@ -36,16 +36,17 @@ func (d *decision) table(a *ruleset.Action, t *ruleset.Table) error {
 		if !hit {
 			continue
 		}
-		var result any
+		var result expr.Marked
 		if t.Hit != "count" {
 			if result, err = d.value(row.Then); err != nil {
 				return err
 			}
 		}
-		if len(results) > 0 && (t.Hit == "unique" || t.Hit == "any" && !expr.Equal(result, results[0])) {
+		if len(results) > 0 && (t.Hit == "unique" || t.Hit == "any" && !expr.Equal(result.Value, results[0])) {
 			return failf(codeOverlap, "rows %d and %d of the table both match, which hit: %s forbids", e.Rows[0], i+1, t.Hit)
 		}
-		if e.Rows, results = append(e.Rows, i+1), append(results, result); t.Hit == "first" {
+		e.Rows, results, masks = append(e.Rows, i+1), append(results, result.Value), append(masks, result.Mask)
+		if t.Hit == "first" {
 			break
 		}
 	}
@@ -55,7 +56,17 @@ func (d *decision) table(a *ruleset.Action, t *ruleset.Table) error {
 	}
 	d.bytes += 6 * len(e.Rows)
 	d.emit(e)
-	return d.write(t.Into, result)
+	return d.write(t.Into, expr.Marked{Value: result, Mask: maskOfHits(t, masks)})
+}
+
+func maskOfHits(t *ruleset.Table, masks []*expr.Mask) *expr.Mask {
+	switch all := expr.ListMask(masks); {
+	case all == nil, t.Hit == "collect":
+		return all
+	case t.Aggregates():
+		return expr.Whole
+	}
+	return masks[0]
 }
 
 // hits evaluates a column only when a cell needs it, and then only once.

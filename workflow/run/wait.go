@@ -14,7 +14,7 @@ func (d *decision) wait(step *ruleset.Wait) error {
 	}
 	until := d.env.Now.Add(duration)
 	if step.Until != nil {
-		value, err := d.value(step.Until)
+		value, err := d.public("until", step.Until)
 		if err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ rules:
           as: item
           do:
             - set: {path: "{{ path + [item] }}"}
-            - {continue: {}, when: mode == "continue"}
+            - {break: {}, when: mode == "break"}
             - {stop: {}, when: mode == "stop"}
             - do: [{fail: "failed at {{ item }}"}]
               when: mode == "fail"
@@ -44,7 +44,7 @@ rules:
 tests:
   - {name: else runs when the rule does not fire, inputs: {mode: none}, expect: {outputs: {path: [else, a, b, last]}}}
   - {name: do runs when it does, inputs: {mode: else}, expect: {outputs: {path: [do, a, b, last]}}}
-  - {name: continue leaves the loop and the rule, inputs: {mode: continue}, expect: {outputs: {path: [else, a, last]}}}
+  - {name: break leaves the loop, inputs: {mode: break}, expect: {outputs: {path: [else, a, last]}}}
   - {name: stop ends well, inputs: {mode: stop}, expect: {status: completed, outputs: {path: [else, a]}}}
   - {name: fail passes its own rule set's on_error, inputs: {mode: fail}, expect: {status: failed, error: failed at a}}
   - {name: a failing condition is not false, inputs: {mode: condition}, expect: {status: failed, error: expression}}
