@@ -1,4 +1,5 @@
 # Needs --smtp. The new colleague needs no account.
+# "fermata check" warns that the caller chooses who answers. That is meant: the form collects papers, and approves nothing.
 name: employee_onboarding
 title: Employee onboarding
 description: Collects a new colleague's signed contract, with reminders, and brings in their manager after a week.

@@ -1,4 +1,5 @@
 # Needs --smtp, and users with the role purchasing.
+# "fermata check" warns that the caller chooses who answers. That is meant: the requester can change the order, and never approve it.
 name: purchase_order
 title: Purchase order
 description: Asks purchasing about an order, which goes back to its requester for changes until it is approved or rejected.

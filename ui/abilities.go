@@ -29,6 +29,7 @@ func (s *site) previewGrant(w http.ResponseWriter, r *http.Request, who access.P
 // preview looks only at what decides the token's reach, so it works before the rest of the form is filled in.
 func (s *site) preview(ctx context.Context, who access.Principal, inputs url.Values, group string) grantPreview {
 	request, _ := readGrant(inputs)
+	request.RelayLinks = inputs.Get("relay_links") == "true"
 	t, err := s.engine.CheckToken(ctx, who, workflow.TokenRequest{Name: "preview", Grant: request.Grant, Owner: request.Owner})
 	p := agentWith(t)
 	if err == nil && group != "" {
@@ -90,6 +91,7 @@ func (a *abilities) starting() {
 		}
 	}
 	a.say(startable != "", "Start "+startable+", and read the results of its own runs.")
+	a.say(startable != "" && a.Grant.RelayLinks, "Get links to its own runs’ forms that need no sign-in, and so answer those that name no assignees.")
 	a.say(startable != "" && a.CanUse("cancel_run"), "Cancel its own runs.")
 	a.say(a.Grant.Prompts, "Offer the prompts of "+a.scope+".")
 }

@@ -109,7 +109,7 @@ func TestStrangersGetOnlySignInAndApproversOnlyTheInbox(t *testing.T) {
 		switch path {
 		case "/":
 			stranger, approver = 200, 200
-		case "/inbox", "/inbox/answered":
+		case "/inbox", "/inbox/answered", "/inbox/handed-over":
 			approver = 200
 		case "/inbox/hand-over":
 			approver = 404

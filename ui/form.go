@@ -48,6 +48,9 @@ func (s *site) refuseVisit(w http.ResponseWriter, r *http.Request, v visit, err 
 	case fault.SignInRequired:
 		s.render(w, r, refusal.Status(), signInPage(s.signInView(v.path())))
 	case fault.NotAssignee, fault.Excluded, fault.AlreadyAnswered:
+		if refusal.Code == fault.NotAssignee && s.showHandover(w, r, v, refusal.Status()) {
+			return
+		}
 		s.render(w, r, refusal.Status(), refusedVisitPage(explain(refusal), v))
 	default:
 		s.refuse(w, r, err)

@@ -30,7 +30,7 @@ func (s *site) visitor(r *http.Request) visit {
 func guestControl() *control {
 	return &control{
 		name: "address", id: "address", inputType: "email", autocomplete: "email", required: true,
-		label: "Your e-mail address", description: "The one that this form was sent to.",
+		label: "Your e-mail address", description: "The one that this form is meant for.",
 	}
 }
 
@@ -44,7 +44,7 @@ func (s *site) mailProof(w http.ResponseWriter, r *http.Request) {
 	address := posted.inputs.Get("address")
 	switch err := s.engine.MailProof(r.Context(), v.token, address); {
 	case err == nil:
-		sent := outcome{info, mailGlyph, "Check your mail", "If this form is assigned to " + address + ", a link is on its way. It works once, within 15 minutes."}
+		sent := outcome{info, mailGlyph, "Check your mail", "If " + address + " may answer this form, a link is on its way. It works once, within 15 minutes."}
 		s.render(w, r, http.StatusOK, onwardPage(sent, v.path(), "Back"))
 	case fault.Is(err, fault.InvalidValues), fault.Is(err, fault.RateLimited):
 		refusal, page := s.report(w, r, err), s.signInView(v.path())

@@ -56,6 +56,9 @@ func Handler(e *workflow.Engine, o Options) http.Handler {
 	s.setUpRoutes(mux)
 	s.guestRoutes(mux)
 	s.oidcRoutes(mux, o.OIDC)
+	if s.hasOIDC || o.Principal != nil {
+		e.ExpectSignOn()
+	}
 	s.enterRoutes(mux)
 	s.overviewRoutes(mux)
 	s.inboxRoutes(mux)

@@ -4,11 +4,13 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
 func (s *site) handOverRoutes(mux *http.ServeMux) {
 	mux.HandleFunc("POST /f/{token}/hand-over", s.handOver)
+	mux.HandleFunc("POST /f/{token}/take-back", s.takeBack)
 }
 
 // recipientControl has an id that no field of the form can have.
@@ -22,7 +24,9 @@ func recipientControl() *control {
 func (s *site) handOver(w http.ResponseWriter, r *http.Request) {
 	v, err := s.openForm(r)
 	if err != nil {
-		s.refuseVisit(w, r, v, err)
+		if !s.showHandover(w, r, v, http.StatusOK) { // a repeated post
+			s.refuseVisit(w, r, v, err)
+		}
 		return
 	}
 	posted, err := readPost(w, r, nil)
@@ -32,8 +36,9 @@ func (s *site) handOver(w http.ResponseWriter, r *http.Request) {
 	}
 	to := strings.TrimSpace(posted.inputs.Get("to"))
 	if err = s.engine.HandOver(r.Context(), v.who, v.token, to); err == nil {
-		done := outcome{success, forwardGlyph, "Handed over", "The form now waits for " + to + ". You can close this page."}
-		s.finish(w, r, done)
+		if !s.showHandover(w, r, v, http.StatusOK) { // the form has closed since
+			s.finish(w, r, outcome{success, forwardGlyph, "Handed over", "The form was handed to " + to + "."})
+		}
 		return
 	}
 	if !v.form.CanHandOver || fault.From(err).Status() == http.StatusGone {
@@ -44,4 +49,38 @@ func (s *site) handOver(w http.ResponseWriter, r *http.Request) {
 	page := blankDraft(r.Context(), v).view(nil)
 	page.recipient.value, page.recipient.problem, page.recipient.autofocus = to, sentence(refusal.Message), true
 	s.render(w, r, refusal.Status(), formPage(page))
+}
+
+// showHandover answers with what became of the visitor's place, if they gave it away.
+func (s *site) showHandover(w http.ResponseWriter, r *http.Request, v visit, status int) (shown bool) {
+	h, err := s.engine.Handover(r.Context(), v.who, v.token)
+	if err == nil {
+		s.render(w, r, status, handoverPage(h, v, s.engine.BaseURL()+v.path(), s.principal(r).Email != ""))
+	}
+	return err == nil
+}
+
+func handoverOutcome(h workflow.Handover) outcome {
+	o := outcome{success, forwardGlyph, "Handed over", "The form now waits for " + h.Holder + ". "}
+	switch {
+	case h.Answered:
+		o.text = h.Holder + " has answered in your place."
+	case h.Told:
+		o.text += "A notification was sent."
+	case h.Telling:
+		o.tone, o.text = warning, o.text+"Their notification has not gone out yet, so you may want to send them the form’s link."
+	default:
+		o.tone, o.text = warning, o.text+"Nobody has told them: send them the form’s link yourself."
+	}
+	return o
+}
+
+func (s *site) takeBack(w http.ResponseWriter, r *http.Request) {
+	v := s.visitor(r)
+	// With no place to take back, as after a repeated post, the form's page says how things stand.
+	if err := s.engine.TakeBack(r.Context(), v.who, v.token); err != nil && !fault.Is(err, fault.NotAssignee) {
+		s.refuseVisit(w, r, v, err)
+		return
+	}
+	s.redirect(w, r, v.path())
 }

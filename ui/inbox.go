@@ -13,12 +13,13 @@ import (
 func (s *site) inboxRoutes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /inbox", s.forUsers(s.showInbox))
 	mux.HandleFunc("GET /inbox/answered", s.forUsers(s.showAnswered))
+	mux.HandleFunc("GET /inbox/handed-over", s.forUsers(s.showHandedOver))
 	mux.HandleFunc("GET /inbox/all", s.forAdmins(s.showOpenForms))
 	mux.HandleFunc("POST /inbox/hand-over", s.forUsers(s.withInputs(s.handOverFromInbox)))
 }
 
 func inboxTabs(who access.Principal) []destination {
-	tabs := []destination{{label: "Waiting for you", path: "/inbox"}, {label: "Answered", path: "/inbox/answered"}}
+	tabs := []destination{{label: "Waiting for you", path: "/inbox"}, {label: "Answered", path: "/inbox/answered"}, {label: "Handed over", path: "/inbox/handed-over"}}
 	if who.IsAdmin() {
 		tabs = append(tabs, destination{label: "All open forms", path: "/inbox/all"})
 	}
@@ -35,6 +36,11 @@ func (s *site) showAnswered(w http.ResponseWriter, r *http.Request, who access.P
 	s.present(w, r, err, inboxAnsweredPage(given))
 }
 
+func (s *site) showHandedOver(w http.ResponseWriter, r *http.Request, who access.Principal) {
+	given, err := s.engine.HandedOver(r.Context(), who, cursorPage(r))
+	s.present(w, r, err, inboxHandedOverPage(given))
+}
+
 func (s *site) showOpenForms(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	open, err := s.engine.Forms(r.Context(), who, cursorPage(r))
 	s.present(w, r, err, inboxOfAllPage(open))
@@ -46,7 +52,13 @@ func (s *site) handOverFromInbox(w http.ResponseWriter, r *http.Request, who acc
 	if err != nil && fault.From(err).Fields["to"] != "" {
 		err = fault.New(fault.InvalidValues, "the form was not handed over: %.80q %s", to, fault.From(err).Fields["to"])
 	}
-	s.conclude(w, r, err, "/inbox", "Handed over. The form now waits for "+to+".")
+	message := "Handed over to " + to + "."
+	if err == nil {
+		if h, err := s.engine.Handover(r.Context(), who, inputs.Get("link")); err == nil {
+			message = handoverOutcome(h).text + " You can find it, and take it back, under “Handed over”."
+		}
+	}
+	s.conclude(w, r, err, "/inbox", message)
 }
 
 // finish ends a visit to a form, and leads someone who is signed in on to their others.

@@ -100,3 +100,15 @@ func (s *site) revokeRunLink(w http.ResponseWriter, r *http.Request, who access.
 	_, err := s.engine.RevokeLink(r.Context(), who, inputs.Get("link"))
 	s.conclude(w, r, err, runPathOf(r), "The old link no longer works. Copy the new one to send it.")
 }
+
+func (s *site) reassignRunForm(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
+	form, err := s.engine.Reassign(r.Context(), who, inputs.Get("link"), commaList(inputs.Get("assignees")))
+	if err != nil && fault.From(err).Fields["assignees"] != "" {
+		err = fault.New(fault.InvalidValues, "the form was not reassigned to %.400q: %s", inputs.Get("assignees"), fault.From(err).Fields["assignees"])
+	}
+	message := "The form now waits for " + count(len(form.WaitingFor), "assignee") + "."
+	if !form.Notified {
+		message += " Nobody was told: copy its link to send it."
+	}
+	s.conclude(w, r, err, runPathOf(r), message)
+}

@@ -22,6 +22,7 @@ func (s *site) runRoutes(mux *http.ServeMux) {
 	mux.HandleFunc("POST /runs/{id}/cancel", s.forAdmins(s.cancelRun))
 	mux.HandleFunc("POST /runs/{id}/retry", s.forAdmins(s.retryRun))
 	mux.HandleFunc("POST /runs/{id}/extend", s.forAdmins(s.withInputs(s.extendRunLink)))
+	mux.HandleFunc("POST /runs/{id}/reassign", s.forAdmins(s.withInputs(s.reassignRunForm)))
 	mux.HandleFunc("POST /runs/{id}/revoke", s.forAdmins(s.withInputs(s.revokeRunLink)))
 }
 

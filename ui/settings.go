@@ -20,6 +20,7 @@ func (s *site) settingRoutes(mux *http.ServeMux) {
 		"GET " + newTokenPath:                   s.askToken,
 		"POST " + newTokenPath:                  s.withInputs(s.createToken),
 		"POST " + previewPath:                   s.withInputs(s.previewGrant),
+		"POST /settings/mcp/tokens/{id}/links":  s.withInputs(s.switchLinks),
 		"POST /settings/mcp/tokens/{id}/revoke": s.revokeToken,
 		"GET /settings/groups":                  s.listGroups,
 		"POST /settings/groups":                 s.withInputs(s.saveGroup),

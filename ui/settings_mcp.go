@@ -60,6 +60,30 @@ func (s *site) revokeToken(w http.ResponseWriter, r *http.Request, who access.Pr
 	s.conclude(w, r, err, "/settings/mcp", "Revoked “"+t.Name+"”.")
 }
 
+const relayLinksRisk = "For a backend that sends them on, never for an agent: with such a link it can answer in a person’s place."
+
+// linksSwitch is the question that turns a token's relaying of links on or off.
+func linksSwitch(t workflow.Token) confirmation {
+	c := confirmation{
+		id: "links-" + t.ID, path: "/settings/mcp/tokens/" + t.ID + "/links", label: "Relay links",
+		question: "Give “" + t.Name + "” links that need no sign-in?", consequence: relayLinksRisk,
+	}
+	if t.RelayLinks {
+		c.label, c.question = "Stop relaying", "Give “"+t.Name+"” only links that ask for a sign-in?"
+		c.consequence = "The links that it already has keep working, until you revoke them."
+	}
+	return c
+}
+
+func (s *site) switchLinks(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
+	on, links := inputs.Get("on") == "true", "links that ask for a sign-in"
+	if on {
+		links = "links that need no sign-in"
+	}
+	t, err := s.engine.UpdateToken(r.Context(), who, r.PathValue("id"), workflow.TokenUpdate{RelayLinks: &on})
+	s.conclude(w, r, err, "/settings/mcp", "“"+t.Name+"” now gets "+links+".")
+}
+
 func (s *site) askToken(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	s.showTokenForm(w, r, who, entryForm{inputs: defaultGrant("")})
 }
@@ -73,6 +97,8 @@ func (s *site) showTokenForm(w http.ResponseWriter, r *http.Request, who access.
 	grant := newGrantView(published, f.inputs, f.wrong)
 	grant.tools = append(grant.tools, f.fill(control{
 		widget: checkboxWidget, name: "in_url", label: "Let the token stand in the URL", note: "For clients that cannot send a header. Proxies may log it.",
+	}), f.fill(control{
+		widget: checkboxWidget, name: "relay_links", label: "Give it links that need no sign-in", note: relayLinksRisk,
 	}))
 	s.render(w, r, f.status(), tokenFormPage(grant, s.preview(r.Context(), who, f.inputs, "")))
 }
@@ -83,7 +109,7 @@ func (s *site) createToken(w http.ResponseWriter, r *http.Request, who access.Pr
 		return
 	}
 	request, wrong := readGrant(inputs)
-	request.InURL = inputs.Get("in_url") == "true"
+	request.InURL, request.RelayLinks = inputs.Get("in_url") == "true", inputs.Get("relay_links") == "true"
 	if _, err := s.engine.CheckToken(r.Context(), who, request); err != nil {
 		maps.Copy(wrong, fault.From(err).Fields)
 	}

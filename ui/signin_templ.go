@@ -51,7 +51,7 @@ func signInPage(v *signInView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if v.formPath != "" {
-				templ_7745c5c3_Err = gateHeader("Sign in to answer", "This form is for named people only.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = gateHeader("Sign in to answer", "This form opens only for someone who has signed in, and records who answered.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -53,6 +53,8 @@ var timelineWording = map[string]struct {
 	"form.reminded":    {neutral, mailGlyph, "A reminder fell due", ""},
 	"form.escalated":   {warning, forwardGlyph, "Escalated to *{to}*", ""},
 	"form.handed_over": {info, forwardGlyph, "Handed over to *{to}* by {by}", ""},
+	"form.taken_back":  {info, forwardGlyph, "Taken back by *{by}*", ""},
+	"form.reassigned":  {warning, forwardGlyph, "Reassigned by *{by}*", ""},
 	"form.extended":    {info, clockGlyph, "The deadline was moved by *{by}*", ""},
 	"form.revoked":     {warning, lockGlyph, "The link was replaced by *{by}*", ""},
 	"receive.opened":   {warning, fermataGlyph, "Waited for a *callback*", ""},

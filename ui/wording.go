@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/expr"
 )
@@ -79,6 +80,17 @@ func actorName(a access.Actor) string {
 }
 
 // assigneeNames turns role:finance into "the role finance".
+// awaited says whom a form waits for. One without assignees waits for anyone, in the caller's words.
+func awaited(form workflow.FormSummary, anyone string) string {
+	switch {
+	case len(form.WaitingFor) > 0:
+		return assigneeNames(form.WaitingFor)
+	case form.Assigned:
+		return "an escalation or a new assignee"
+	}
+	return anyone
+}
+
 func assigneeNames(assignees []string) string {
 	names := make([]string, len(assignees))
 	for i, name := range assignees {

@@ -14,29 +14,6 @@ import (
 	"github.com/fermata/fermata/workflow/run"
 )
 
-// HandOver gives an assignee's place on a form to another address, which is then notified.
-func (e *Engine) HandOver(ctx context.Context, p access.Principal, link, to string) error {
-	r, claim, err := e.holdLinked(ctx, link)
-	if err != nil {
-		return err
-	}
-	defer r.release()
-	return r.change(ctx, func() (proposal, error) {
-		f, err := r.formAt(ctx, p, claim, "submit_form")
-		if err != nil {
-			return proposal{}, err
-		}
-		if len(f.Assignees) == 0 {
-			return proposal{}, fault.New(fault.Forbidden, "this form has no assignees to hand it over").WithHint("Pass the link on.")
-		}
-		address, err := access.ParseEmail(to)
-		if err != nil {
-			return proposal{}, fault.From(forms.Errors{"to": "must be an e-mail address"})
-		}
-		return proposal{command: run.HandOver{Pause: f.Pause, By: p, To: address}}, nil
-	})
-}
-
 // Extend moves a link's deadline: until is a duration to add, or a time. The id of a run stands for its latest open link.
 func (e *Engine) Extend(ctx context.Context, p access.Principal, linkOrRun, until string) (OpenForm, error) {
 	return e.amend(ctx, p, linkOrRun, func(f *run.Form) (run.Command, error) {
@@ -53,7 +30,7 @@ func (e *Engine) RevokeLink(ctx context.Context, p access.Principal, linkOrRun s
 }
 
 func (e *Engine) amend(ctx context.Context, p access.Principal, linkOrRun string, command func(*run.Form) (run.Command, error)) (_ OpenForm, err error) {
-	if err := needAdmin(p, "extend or revoke a link"); err != nil {
+	if err := needAdmin(p, "extend, revoke or reassign a form"); err != nil {
 		return OpenForm{}, err
 	}
 	var r *liveRun

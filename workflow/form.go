@@ -88,7 +88,7 @@ func summaryOf(f *run.Form) FormSummary {
 func (r *liveRun) formSummary(p access.Principal, f *run.Form) FormSummary {
 	s := summaryOf(f)
 	// A token is not its owner: it gets no link to a form that is meant for people.
-	trusted := p.Kind == access.KindUser && p.Among(f.Assignees) || f.AllowAgents && p.Reaches(r.state.Ruleset)
+	trusted := p.Kind == access.KindUser && (p.Among(f.Assignees) || p.Among(f.HandedOver)) || f.AllowAgents && p.Reaches(r.state.Ruleset)
 	if trusted || p.IsAdmin() || r.startedBy(p) {
 		r.disclose(&s, p, f, getsPersonOnly(p, f))
 	}

@@ -42,6 +42,11 @@ func (e *Engine) Inbox(ctx context.Context, p access.Principal, page Page) (Form
 	return e.listForms(ctx, p, page, p.Identities(), true, func(_, _, _ string) bool { return p.Kind == access.KindUser })
 }
 
+// HandedOver lists the open forms that a user gave to someone else, soonest deadline first.
+func (e *Engine) HandedOver(ctx context.Context, p access.Principal, page Page) (FormPage, error) {
+	return e.listForms(ctx, p, page, []string{giverPrefix + p.Email}, false, func(_, _, _ string) bool { return p.Kind == access.KindUser })
+}
+
 func (e *Engine) listForms(ctx context.Context, p access.Principal, page Page, assignees []string, answerable bool, admit func(assignee, ruleset, traits string) bool) (FormPage, error) {
 	after, limit, err := page.parse(formRankBytes)
 	if err != nil {

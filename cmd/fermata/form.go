@@ -20,7 +20,7 @@ func formCommand() *cobra.Command {
 		Aliases: []string{"forms"},
 		Short:   "List, read and answer the forms that runs wait on",
 		Example: `  fermata form submit "$LINK" decision=approve`,
-	}, formList(), formShow(), formSubmit(), formExtend(), formRevoke())
+	}, formList(), formShow(), formSubmit(), formExtend(), formRevoke(), formReassign())
 }
 
 var pastedToken = regexp.MustCompile(`([a-z2-7]{56})[^a-z2-7?#]*([?#].*)?$`)
@@ -120,5 +120,22 @@ func formRevoke() *cobra.Command {
 		Example: `  fermata form revoke "$LINK"`,
 	}, func(cmd *cobra.Command, api client.Client, token string, _ []string) error {
 		return call(cmd, api, client.Route(http.MethodPost, "forms", token, "revoke"), printer.openForm)
+	})
+}
+
+func formReassign() *cobra.Command {
+	return onForm(&cobra.Command{
+		Use:     "reassign LINK ASSIGNEE...",
+		Short:   "Replace who must answer a form",
+		Long:    "Each ASSIGNEE is an e-mail address, or role:NAME. The answers so far stand.",
+		Example: `  fermata form reassign "$LINK" kim@example.com role:legal`,
+	}, func(cmd *cobra.Command, api client.Client, token string, assignees []string) error {
+		request := client.Route(http.MethodPost, "forms", token, "reassign").With(map[string][]string{"assignees": assignees})
+		return call(cmd, api, request, func(p printer, form workflow.ReassignedForm) {
+			p.openForm(form.OpenForm)
+			if !form.Notified {
+				p.line("Nobody was told: send them the link.")
+			}
+		})
 	})
 }

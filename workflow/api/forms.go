@@ -9,6 +9,9 @@ type (
 	handOverRequest struct {
 		To string `json:"to" jsonschema:"The new assignee's e-mail address."`
 	}
+	reassignRequest struct {
+		Assignees []string `json:"assignees" jsonschema:"Who is to answer from now on: e-mail addresses, or role:NAME."`
+	}
 )
 
 func formRoutes(e *workflow.Engine) resource {
@@ -36,5 +39,13 @@ func formRoutes(e *workflow.Engine) resource {
 	}, {
 		method: "POST", path: one + "/hand-over", id: "handOverForm", summary: "Hand a form to another person",
 		endpoint: takes(func(c *call, r handOverRequest) error { return e.HandOver(c.ctx, c.by, c.PathValue("token"), r.To) }),
+	}, {
+		method: "POST", path: one + "/take-back", id: "takeBackForm", summary: "Take back a form that you handed over",
+		endpoint: does(func(c *call) error { return e.TakeBack(c.ctx, c.by, c.PathValue("token")) }),
+	}, {
+		method: "POST", path: one + "/reassign", id: "reassignForm", summary: "Replace a form's assignees; a run id may stand for the token",
+		endpoint: exchanges(func(c *call, r reassignRequest) (workflow.ReassignedForm, error) {
+			return e.Reassign(c.ctx, c.by, c.PathValue("token"), r.Assignees)
+		}),
 	}}}
 }

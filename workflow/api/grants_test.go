@@ -54,6 +54,8 @@ var coreReach = []reachRow{
 	{"POST forms/{token}/extend", `{"until": "1h"}`, ""},
 	{"POST forms/{token}/revoke", "", ""},
 	{"POST forms/{token}/hand-over", `{"to": "a@example.com"}`, ""},
+	{"POST forms/{token}/take-back", "", ""},
+	{"POST forms/{token}/reassign", `{"assignees": ["role:nobody"]}`, ""},
 	{"GET files/{kind}", "", "reader writer"},
 	{"GET files/{kind}/{path}", "", "reader writer"},
 	{"PUT files/{kind}/{path}", "b", "writer"},

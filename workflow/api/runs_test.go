@@ -113,6 +113,10 @@ rules:
 	a, b := c.agent(`"all_rulesets": true, "owner": "a@example.com"`), c.agent(`"all_rulesets": true, "owner": "b@example.com"`)
 	b.call("POST "+form, "").refuses(403, "not_assignee")
 	a.call("POST "+form+"/hand-over", `{"to": "b@example.com"}`).is(204)
+	a.call("POST "+form+"/take-back", "").is(204)
+	b.call("POST "+form, "").refuses(403, "not_assignee")
+	a.call("POST "+form+"/reassign", `{"assignees": ["b@example.com"]}`).refuses(403, "forbidden")
+	c.call("POST forms/"+run+"/reassign", `{"assignees": ["b@example.com"]}`).is(200).has("notified", "false")
 	b.call("POST "+form, "").is(200).has("status", "completed")
-	c.wrote(run, paused+" form.handed_over form.submitted run.completed")
+	c.wrote(run, paused+" form.handed_over form.taken_back form.reassigned form.submitted run.completed")
 }

@@ -107,6 +107,8 @@ func (s *stop) add(event run.Event, at time.Time) {
 		came.roles = rolesOf(e.By, s.form)
 	case *run.FormHandedOver:
 		came.roles = rolesOf(e.By, s.form)
+	case *run.FormTakenBack:
+		came.roles = rolesOf(e.By, s.form)
 	case *run.EffectCompleted:
 		s.settled = true
 	case *run.EffectFailed:
@@ -148,6 +150,10 @@ func (r *Recording) stopOf(event run.Event) *stop {
 	case *run.FormEscalated:
 		return r.byPause[e.Pause]
 	case *run.FormHandedOver:
+		return r.byPause[e.Pause]
+	case *run.FormTakenBack:
+		return r.byPause[e.Pause]
+	case *run.FormReassigned:
 		return r.byPause[e.Pause]
 	case *run.FormExtended:
 		return r.byPause[e.Pause]

@@ -137,6 +137,10 @@ func (t timed) command(f, stored *run.Form) run.Command {
 		return run.Submit{Pause: f.Pause, By: t.principal(e.By, f, stored), Values: e.Values}
 	case *run.FormHandedOver:
 		return run.HandOver{Pause: f.Pause, By: t.principal(e.By, f, stored), To: e.To}
+	case *run.FormTakenBack:
+		return run.TakeBack{Pause: f.Pause, By: t.principal(e.By, f, stored)}
+	case *run.FormReassigned:
+		return &run.FormReassigned{Pause: f.Pause, By: e.By, Assignees: e.Assignees}
 	case *run.FormExtended:
 		return &run.FormExtended{Pause: f.Pause, By: e.By, ExpiresAt: e.ExpiresAt}
 	case *run.Received:

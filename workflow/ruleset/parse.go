@@ -82,6 +82,7 @@ func parse(f File, effects []EffectSpec, stored bool) (*RuleSet, Problems) {
 		for _, check := range p.afterwards {
 			check()
 		}
+		p.warnOfChosenAnswerers()
 		set.Version, set.Source, set.written = root.digest(), bytes.Clone(f.Content), root
 	}
 	for _, names := range []*[]string{&set.Calls, &set.Effects, &set.Vars, &set.Secrets} {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,7 +52,11 @@ func TestExamplesAndManualPassParserAndSchema(t *testing.T) {
 	sets := []*ruleset.RuleSet{parse(t, everything)}
 	for _, f := range ruleset.Bundle(files) {
 		set, problems := ruleset.Parse(f, effects)
-		if len(problems) > 0 {
+		meant := func(p ruleset.Problem) bool { // and said so in the example's comment
+			const chooses = "the caller chooses who answers"
+			return strings.Contains(p.Message, chooses) && strings.Contains(string(f.Content), chooses)
+		}
+		if problems = slices.DeleteFunc(problems, meant); len(problems) > 0 {
 			t.Fatal(problems)
 		}
 		sets = append(sets, set)

@@ -96,7 +96,11 @@ func (w *world) command(s *State) Command {
 			answer = &Received{Pause: f.Pause, Body: map[string]any{}}
 		}
 		commands = append(commands, answer, answer, pick[Command](w,
-			HandOver{f.Pause, person, "d@example.com"}, &FormRevoked{Pause: f.Pause}, &FormExtended{Pause: f.Pause, ExpiresAt: f.ExpiresAt.Add(time.Minute)}))
+			HandOver{f.Pause, person, "d@example.com"}, &FormRevoked{Pause: f.Pause}, &FormExtended{Pause: f.Pause, ExpiresAt: f.ExpiresAt.Add(time.Minute)},
+			&FormReassigned{Pause: f.Pause, Assignees: []string{"a@example.com", "b@example.com"}}))
+		for _, giver := range f.HandedOver {
+			commands = append(commands, TakeBack{f.Pause, access.User(giver, person.Roles...)})
+		}
 	}
 	for _, fork := range s.Forks {
 		commands = append(commands, &Linked{fork.Run})

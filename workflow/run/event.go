@@ -41,6 +41,8 @@ var eventsByType = map[string]Event{
 	"form.reminded":    (*FormReminded)(nil),
 	"form.escalated":   (*FormEscalated)(nil),
 	"form.handed_over": (*FormHandedOver)(nil),
+	"form.taken_back":  (*FormTakenBack)(nil),
+	"form.reassigned":  (*FormReassigned)(nil),
 	"form.extended":    (*FormExtended)(nil),
 	"form.revoked":     (*FormRevoked)(nil),
 	"receive.opened":   (*ReceiveOpened)(nil),

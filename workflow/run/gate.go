@@ -52,6 +52,9 @@ func (d *decision) gate(g *ruleset.Gate) (decided bool, err error) {
 	if starter := d.StartedBy.Email; starter != "" && terms.Assignees != nil {
 		terms.Exclude = []string{starter}
 	}
+	if err := d.needAnswerers(&terms); err != nil {
+		return false, err
+	}
 	for _, f := range findings {
 		if f.blocking() && slices.Equal(f.AcceptBy, terms.Assignees) && len(terms.Findings) < maxFindingsOnForm {
 			terms.Findings, terms.Description = append(terms.Findings, f.Fingerprint), append(terms.Description, sentence(f.Message), f.detail())
