@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/testkit/mailbox"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/effect"
 )
@@ -41,4 +42,16 @@ func TestAHoleInsideAPathAddsNoFolder(t *testing.T) {
 			r.same(r.expect(r.start(name, values{"p": "private/a"}), workflow.Failed).Error.Code, "invalid_parameters")
 		}
 	})
+}
+
+func TestAHoleInsideAListedAddressAddsNoRecipient(t *testing.T) {
+	box := mailbox.Start(t, mailbox.Options{})
+	mailer, err := effect.NewMailer(box.URL, "")
+	r := newRig(t, nil, func(c *workflow.Config) { c.Actions = []effect.Action{effect.Email(mailer)} })
+	r.check(err)
+	r.publish(`{name: mail, inputs: {t: {}, team: {}}, rules: [{do: [{email: {to: ["{{ team }}", "{{ t }}@example.com"], subject: Hello}}]}]}`)
+	const team = "a@example.com, b@example.com"
+	r.same(r.expect(r.start("mail", values{"t": "e@example.org, kim", "team": team}), workflow.Failed).Error.Code, "invalid_parameters")
+	r.expect(r.start("mail", values{"t": "kim", "team": team}), workflow.Completed)
+	r.same(box.Next(t).To, []string{"a@example.com", "b@example.com", "kim@example.com"})
 }

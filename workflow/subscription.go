@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -37,8 +38,8 @@ func (e *Engine) Subscriptions() (all []Subscription) {
 	return all
 }
 
-// Consume starts a run by the first of a subscription's triggers whose condition holds.
-// position names the message's place in a stream, if it has one.
+// Consume starts a run by the first of the rule set's triggers whose subject matches and whose
+// condition holds. position tells the message from all others, as its place in a stream does; it may be empty.
 //
 // Nil means that the message is dealt with: its run is committed, no condition held, or it
 // can never start a run, which is logged. After an error, offer the message again.
@@ -56,10 +57,14 @@ func (e *Engine) Consume(ctx context.Context, s Subscription, message *nats.Msg,
 	var started uuid.UUID
 	line := 0
 	for _, t := range en.set.Triggers {
-		if t.Subject == s.Subject && err == nil && started == uuid.Nil {
-			line = t.Line
-			started, err = e.fire(ctx, en, t, o)
+		if matchesSubject(t.Subject, message.Subject) && started == uuid.Nil && (err == nil || line == 0) {
+			if line, s.Subject = t.Line, t.Subject; err == nil {
+				started, err = e.fire(ctx, en, t, o)
+			}
 		}
+	}
+	if line == 0 {
+		err = fault.New(fault.NotFound, "the message's trigger was removed while it waited")
 	}
 	if err == nil || passing(err) || fault.From(err).Code == fault.Disabled {
 		return err
@@ -70,6 +75,14 @@ func (e *Engine) Consume(ctx context.Context, s Subscription, message *nats.Msg,
 	e.Logger().Warn("dropped a NATS message that cannot start a run", "ruleset", s.Ruleset, "subject", s.Subject,
 		"position", position, "code", refusal.Code, "trigger_line", line, "invalid_inputs", inputs)
 	return nil
+}
+
+func matchesSubject(pattern, subject string) bool {
+	wanted, tokens := strings.Split(pattern, "."), strings.Split(subject, ".")
+	if last := len(wanted) - 1; wanted[last] == ">" && len(tokens) > last {
+		wanted, tokens = wanted[:last], tokens[:last]
+	}
+	return pattern != "" && slices.EqualFunc(wanted, tokens, func(want, token string) bool { return want == "*" || want == token })
 }
 
 // messageBody gives JSON as a value, and other text as it is unless it looks like broken JSON.

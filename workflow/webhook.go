@@ -65,7 +65,7 @@ func (e *Engine) Webhook(ctx context.Context, name string, header http.Header, b
 	return WebhookResult{RunID: id.String()}, nil
 }
 
-// verifyWebhook also returns the sender's id for the delivery.
+// verifyWebhook also returns what tells a repeat, from the part of the delivery that is signed.
 func verifyWebhook(scheme, secret string, header http.Header, body []byte) (delivery string, ok bool) {
 	const tolerance = 5 * time.Minute
 	if secret == "" {
@@ -73,7 +73,7 @@ func verifyWebhook(scheme, secret string, header http.Header, body []byte) (deli
 	}
 	if scheme == "github" {
 		expected := "sha256=" + hex.EncodeToString(signBody([]byte(secret), "", body))
-		return header.Get("X-Github-Delivery"), sameSecret(strings.ToLower(header.Get("X-Hub-Signature-256")), expected)
+		return digestOf(string(body)), sameSecret(strings.ToLower(header.Get("X-Hub-Signature-256")), expected)
 	}
 	delivery, timestamp := header.Get("Webhook-Id"), header.Get("Webhook-Timestamp")
 	seconds, err := strconv.ParseInt(timestamp, 10, 64)

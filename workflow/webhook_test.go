@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"net/http"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,7 +70,9 @@ func TestGitHubWebhook(t *testing.T) {
 		r.restart(time.Hour)
 		again, _ := post(hookKey, "1", body)
 		r.same(again, first)
-		if other, err := post(hookKey, "2", body); err != nil || other == first {
+		replayed, _ := post(hookKey, "the header is not signed", body)
+		r.same(replayed, first)
+		if other, err := post(hookKey, "2", strings.Replace(body, "Kim", "Lee", 1)); err != nil || other == first {
 			t.Fatalf("another delivery gave %v, %v", other, err)
 		}
 		r.check(errOf(r.SetEnabled(r.ctx, operator, "hooked", false)))

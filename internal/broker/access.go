@@ -15,7 +15,7 @@ import (
 // Access is what a token may do.
 type Access struct {
 	// Admin may subscribe to anything, use JetStream and publish, but may neither
-	// publish under "fermata." nor change the event stream.
+	// publish under "fermata." nor change Fermata's streams.
 	Admin bool
 	// Subjects are all that a non-admin receives, whatever it subscribes to. They
 	// lie within "fermata.events.>", may hold wildcards, and must not overlap.
@@ -56,7 +56,7 @@ func (b *Broker) user(access Access) *server.User {
 	if access.Admin {
 		denied := []string{"fermata.>"}
 		for _, change := range []string{"CREATE", "UPDATE", "DELETE", "PURGE", "RESTORE", "MSG.DELETE"} {
-			denied = append(denied, "$JS.API.STREAM."+change+"."+relay.Stream)
+			denied = append(denied, "$JS.API.STREAM."+change+"."+relay.Stream, "$JS.API.STREAM."+change+"."+TriggerStream)
 		}
 		return &server.User{Username: "admin", Account: b.events, Permissions: &server.Permissions{
 			Publish: &server.SubjectPermission{Deny: denied},

@@ -18,6 +18,9 @@ import (
 	"github.com/fermata/fermata/eventlog/relay"
 )
 
+// TriggerStream holds the messages that have yet to start their runs.
+const TriggerStream = "FERMATA_TRIGGERS"
+
 // Config describes a [Broker].
 type Config struct {
 	// Listen is HOST:PORT. Port 0 picks a free port.
@@ -26,6 +29,10 @@ type Config struct {
 	StoreDir string
 	// Authenticate judges the token of each new connection. Nil refuses them all.
 	Authenticate func(token string) (Access, bool)
+	// Keep, if set, returns once the messages that the server has taken so far are safe. A client's
+	// connection and every answer to a publisher wait for it, so a flush confirms what was sent.
+	// An error ends the connection.
+	Keep func() error
 	// Logger gets the server's warnings and errors. The default is [slog.Default].
 	Logger *slog.Logger
 }
@@ -33,6 +40,7 @@ type Config struct {
 // A Broker is a running NATS server with JetStream.
 type Broker struct {
 	server       *server.Server
+	door         *door
 	authenticate func(string) (Access, bool)
 	logger       *slog.Logger
 	ownToken     string // for Connect; it never leaves the process
@@ -46,7 +54,7 @@ type Broker struct {
 
 // Start returns once the server accepts connections.
 func Start(config Config) (*Broker, error) {
-	host, port, err := splitAddress(config.Listen)
+	err := checkAddress(config.Listen)
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +69,7 @@ func Start(config Config) (*Broker, error) {
 	}
 	b.server, err = server.NewServer(&server.Options{
 		ServerName: "fermata",
-		Host:       host,
-		Port:       port,
+		DontListen: true, // the door does
 		NoSigs:     true,
 		MaxPayload: 8 << 20, // an event can outgrow its commit when it is written as JSON
 
@@ -77,14 +84,25 @@ func Start(config Config) (*Broker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start NATS: %w", err)
 	}
+	listener, err := net.Listen("tcp", config.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("start NATS on %s: %w", config.Listen, err)
+	}
+	if config.Keep == nil {
+		config.Keep = func() error { return nil }
+	}
+	err = b.start()
+	b.door = openDoor(listener, keptServer{b.server.InProcessConn, config.Keep})
 	b.close = sync.OnceFunc(func() {
 		close(b.closing)
+		b.door.stopReading()
 		b.server.Shutdown()
 		b.server.WaitForShutdown()
+		b.door.clients.Wait()
 	})
-	if err := b.start(); err != nil {
+	if err != nil {
 		b.Close()
-		return nil, fmt.Errorf("start NATS on %s: %w", config.Listen, err)
+		return nil, fmt.Errorf("start NATS: %w", err)
 	}
 	return b, nil
 }
@@ -105,21 +123,17 @@ func (b *Broker) start() error {
 	return <-log.fatal
 }
 
-func splitAddress(address string) (host string, port int, err error) {
-	host, digits, err := net.SplitHostPort(address)
-	n, portErr := strconv.ParseUint(digits, 10, 16)
-	switch {
-	case err != nil || portErr != nil:
-		return "", 0, fmt.Errorf("start NATS: %q is not HOST:PORT, such as 127.0.0.1:8422", address)
-	case n == 0:
-		return host, server.RANDOM_PORT, nil
+func checkAddress(address string) error {
+	_, digits, err := net.SplitHostPort(address)
+	if _, portErr := strconv.ParseUint(digits, 10, 16); err != nil || portErr != nil {
+		return fmt.Errorf("start NATS: %q is not HOST:PORT, such as 127.0.0.1:8422", address)
 	}
-	return host, int(n), nil
+	return nil
 }
 
 // URL returns the address at which clients on this machine reach the server.
 func (b *Broker) URL() string {
-	address := *b.server.Addr().(*net.TCPAddr)
+	address := *b.door.listener.Addr().(*net.TCPAddr)
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
@@ -127,9 +141,17 @@ func (b *Broker) URL() string {
 }
 
 // Connect returns an in-process connection with all rights. The caller closes it.
-func (b *Broker) Connect() (*nats.Conn, error) {
-	return nats.Connect("", append(lasting(b.logger), nats.InProcessServer(b.server), nats.Token(b.ownToken))...)
+func (b *Broker) Connect() (*nats.Conn, error) { return b.connect(b.server) }
+
+// ConnectPublisher is Connect for a connection that waits for [Config.Keep], as a client's does.
+func (b *Broker) ConnectPublisher() (*nats.Conn, error) { return b.connect(b.door.server) }
+
+func (b *Broker) connect(to nats.InProcessConnProvider) (*nats.Conn, error) {
+	return nats.Connect("", append(lasting(b.logger), nats.InProcessServer(to), nats.Token(b.ownToken))...)
 }
+
+// StopReading takes nothing more from clients, and returns once the server has what they sent before.
+func (b *Broker) StopReading() { b.door.stopReading() }
 
 // Close disconnects every client and stops the server.
 func (b *Broker) Close() { b.close() }

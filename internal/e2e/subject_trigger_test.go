@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -81,7 +80,6 @@ func TestASubjectStartsRunsBeforeAndAfterItHasAStream(t *testing.T) {
 	s := binary.Serve(t, binary.Options{})
 	desk := newOrderDesk(t, jetStreamAt(t, s.NATSURL, nats.Token(s.AdminToken)))
 	s.Publish(orderIntake)
-	s.Await("listens without a stream")
 	desk.send("orders.new", "a", `{"n": 1}`)
 	desk.send("orders.new", "a", `{"n": 1}`)
 	desk.send("orders.test", "", `{"n": 0}`)
@@ -112,16 +110,12 @@ func TestASubjectStartsRunsBeforeAndAfterItHasAStream(t *testing.T) {
 
 func TestAStreamKeepsMessagesWhileTheServerIsDownOrTheRuleSetDisabled(t *testing.T) {
 	t.Parallel()
-	broker, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
-	noError(t, err)
-	broker.Start()
-	t.Cleanup(broker.Shutdown)
-	same(t, broker.ReadyForConnections(time.Minute), true)
-	desk := newOrderDesk(t, jetStreamAt(t, broker.ClientURL()))
+	address := externalNATS(t)
+	desk := newOrderDesk(t, jetStreamAt(t, address))
 	stream := desk.keepOrders()
 	desk.send("orders.new", "", `{"n": 0}`) // older than the trigger
 
-	s := binary.Serve(t, binary.Options{Flags: []string{"--nats-url", broker.ClientURL()}})
+	s := binary.Serve(t, binary.Options{Flags: []string{"--nats-url", address}})
 	s.Publish(orderIntake)
 	desk.send("orders.new", "", `{"n": 1}`)
 	desk.took(s, "1", 1)

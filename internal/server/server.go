@@ -15,6 +15,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fermata/fermata/eventlog/relay"
+	"github.com/fermata/fermata/internal/broker"
+	"github.com/fermata/fermata/internal/intake"
 	"github.com/fermata/fermata/workflow"
 )
 
@@ -34,8 +36,11 @@ type Server struct {
 	metrics *metrics
 	tracing tracing
 
-	nats        *nats.Conn
-	natsSettled chan struct{} // closed once nats is set, or never will be
+	nats, publisher *nats.Conn
+	broker          *broker.Broker // nil beside an external NATS server
+	intake          *intake.Intake
+	natsSettled     chan struct{} // closed once publisher is set, or never will be
+	settleNATS      func()
 
 	stops  []func() error // run last to first
 	failed chan error
@@ -57,6 +62,7 @@ func start(ctx context.Context, config Config, limits limits) (*Server, error) {
 		natsSettled: make(chan struct{}),
 		failed:      make(chan error, 2), // room for each listener
 	}
+	s.settleNATS = sync.OnceFunc(func() { close(s.natsSettled) })
 	// Listening comes first because the engine's links hold the port.
 	for _, step := range []func(context.Context) error{
 		s.listen, s.startTracing, s.dialNATS, s.openEngine, s.embedNATS, s.startRelay, s.watchRules,

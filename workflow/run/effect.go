@@ -40,7 +40,7 @@ type Effect struct {
 // Key is the same on every attempt, and differs between a run's effects.
 func (e *Effect) Key() int { return cmp.Or(e.Repeats, e.Number) }
 
-// Params renders the effect's parameters, and the parts of those that are text.
+// Params renders the effect's parameters, and the parts of those that are text or lists.
 // late gives the value of the link or of a secret.
 func (e *Effect) Params(rulesets map[string]*ruleset.RuleSet, late func(expr.Ref) any) (map[string]any, map[string][]expr.Part) {
 	params, parts := map[string]any{}, map[string][]expr.Part{}
@@ -54,6 +54,9 @@ func (e *Effect) Params(rulesets map[string]*ruleset.RuleSet, late func(expr.Ref
 		params[name] = t.Render(holes)
 		if _, isText := params[name].(string); isText {
 			parts[name] = t.Parts(holes)
+		}
+		for i, item := range t.ItemParts(holes) {
+			parts[fmt.Sprintf("%s[%d]", name, i)] = item
 		}
 	}
 	return params, parts
