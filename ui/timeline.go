@@ -57,6 +57,8 @@ var timelineWording = map[string]struct {
 	"form.reassigned":  {warning, forwardGlyph, "Reassigned by *{by}*", ""},
 	"form.extended":    {info, clockGlyph, "The deadline was moved by *{by}*", ""},
 	"form.revoked":     {warning, lockGlyph, "The link was replaced by *{by}*", ""},
+	"form.held":        {warning, lockGlyph, "The link was put on hold by a *restore*", ""},
+	"form.released":    {info, lockGlyph, "The link was released by *{by}*", ""},
 	"receive.opened":   {warning, fermataGlyph, "Waited for a *callback*", ""},
 	"receive.ended":    {success, inboxGlyph, "Received the *callback*", ""},
 	"wait.started":     {warning, clockGlyph, "Began to *wait*", ""},

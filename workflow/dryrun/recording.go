@@ -109,6 +109,8 @@ func (s *stop) add(event run.Event, at time.Time) {
 		came.roles = rolesOf(e.By, s.form)
 	case *run.FormTakenBack:
 		came.roles = rolesOf(e.By, s.form)
+	case *run.FormReleased: // to a draft, the hold was time added as it began
+		came = timed{Event: &run.FormExtended{Pause: e.Pause, By: e.By, ExpiresAt: e.ExpiresAt}, at: s.form.Held.Since}
 	case *run.EffectCompleted:
 		s.settled = true
 	case *run.EffectFailed:
@@ -156,6 +158,8 @@ func (r *Recording) stopOf(event run.Event) *stop {
 	case *run.FormReassigned:
 		return r.byPause[e.Pause]
 	case *run.FormExtended:
+		return r.byPause[e.Pause]
+	case *run.FormReleased:
 		return r.byPause[e.Pause]
 	case *run.Received:
 		return r.byPause[e.Pause]

@@ -102,7 +102,7 @@ func (p *replayer) answer(ctx context.Context, f *run.Form) (bool, error) {
 	}
 	came, ok := recorded.next()
 	switch {
-	case !ok && (f.ExpiresAt.After(p.horizon) || f.ExpiresAt.Equal(recorded.form.ExpiresAt)):
+	case !ok && (f.ExpiresAt.After(p.horizon) || f.ExpiresAt.Equal(recorded.form.ExpiresAt) || recorded.form.Held != nil):
 		return p.standStill(ctx)
 	case !ok || !came.at.Before(f.ExpiresAt): // the timer comes first
 		p.moveTo(f.ExpiresAt)

@@ -36,7 +36,7 @@ type FormRevoked struct {
 }
 
 func (e *FormRevoked) decide(d *decision) error {
-	if err := d.Form(e.Pause).Usable(d.env.Now); err != nil {
+	if err := d.Form(e.Pause).Usable(d.env.Now); err != nil && !fault.Is(err, fault.Held) {
 		return err
 	}
 	e.Nonce = d.env.Nonce()

@@ -45,6 +45,8 @@ var eventsByType = map[string]Event{
 	"form.reassigned":  (*FormReassigned)(nil),
 	"form.extended":    (*FormExtended)(nil),
 	"form.revoked":     (*FormRevoked)(nil),
+	"form.held":        (*FormHeld)(nil),
+	"form.released":    (*FormReleased)(nil),
 	"receive.opened":   (*ReceiveOpened)(nil),
 	"receive.ended":    (*Received)(nil),
 	"wait.started":     (*WaitStarted)(nil),
