@@ -62,6 +62,9 @@ func (c *call) answerRun(r workflow.Result, notes ...string) *sdk.CallToolResult
 	if r.Outputs != nil {
 		r.Outputs = forms.WithoutNulls(r.Outputs) // portable schemas cannot allow null
 	}
+	if dropped := dropMasked(r.Outputs, c.output); dropped != nil {
+		notes = append(notes, "These outputs are left out, since they hold a secret: "+strings.Join(dropped, ", ")+".")
+	}
 	return answer(r, "%s", strings.Join(append(notes, c.narrate(r)), " "))
 }
 

@@ -38,6 +38,8 @@ type call struct {
 	request *sdk.CallToolRequest
 	// given holds the arguments as they were sent, and args as the validator read them.
 	given, args values
+	// output is the schema of the result, if the tool has one.
+	output map[string]any
 }
 
 // values reads a validated map, in which a member has its field's type or is nil.
@@ -104,7 +106,7 @@ func (t *tool) describe() *sdk.Tool {
 func (s *server) addTool(t *tool) {
 	s.sdk.AddTool(t.describe(), func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		defer reportProgress(ctx, req)()
-		result, err := t.serve(ctx, &call{server: s, p: s.who(), request: req})
+		result, err := t.serve(ctx, &call{server: s, output: t.output, p: s.who(), request: req})
 		if err != nil {
 			return refusalResult(report(s.logger, err)), nil
 		}

@@ -20,13 +20,13 @@ type Finding struct {
 	// Severity is info, warning or error.
 	Severity string `json:"severity"`
 	Field    string `json:"field,omitempty"`
-	Message  string `json:"message"`
+	Message  string `json:"message,omitempty"`
 	Fix      string `json:"fix,omitempty"`
 	// Status is open, acknowledged, accepted or refused.
 	Status string `json:"status"`
 	// Fingerprint is the same for the same version of the rule and the same judged values.
 	// If the run has secret fields, it is the same only within that run.
-	Fingerprint string `json:"fingerprint"`
+	Fingerprint string `json:"fingerprint,omitempty"`
 	// AnsweredBy gave the status, in the run AnsweredIn if that is another.
 	AnsweredBy    string    `json:"answered_by,omitempty"`
 	AnsweredIn    string    `json:"answered_in,omitempty"`

@@ -85,7 +85,7 @@ func (r *liveRun) result(p access.Principal) Result {
 	if f := s.Failure; f != nil {
 		result.Error = &RunError{f.Code, f.Message, f.Ruleset, f.Rule, f.Line}
 		if !readable {
-			result.Error = &RunError{Code: f.Code, Message: "the cause is shown only to those who may read the run"}
+			result.Error = &RunError{Code: f.Code, Message: hiddenCause}
 		}
 	}
 	if readable {

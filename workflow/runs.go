@@ -57,9 +57,10 @@ func (e *Engine) Run(ctx context.Context, p access.Principal, runID string, wait
 		return Result{}, r.unloaded
 	}
 	status, pause, until := r.state.Status, r.state.Pause, r.state.Until
-	return r.settle(ctx, p, wait, func(s *run.State) bool {
+	result, err := r.settle(ctx, p, wait, func(s *run.State) bool {
 		return s.Status.Ended() || stopped(s) && (s.Status != status || s.Pause != pause || !s.Until.Equal(until))
 	})
+	return r.narrowed(p, result), err
 }
 
 // A RunDetail is a result with what lies behind it.
@@ -80,7 +81,7 @@ func (e *Engine) RunDetail(ctx context.Context, p access.Principal, runID string
 	}
 	defer r.release()
 	s, rs := r.state, r.outermost()
-	detail := RunDetail{Result: r.result(p), StartedAt: s.StartedAt, StartedBy: s.StartedBy, Context: map[string]any{}}
+	detail := RunDetail{Result: r.narrowed(p, r.result(p)), StartedAt: s.StartedAt, StartedBy: s.StartedBy, Context: map[string]any{}}
 	if r.unloaded == nil {
 		detail.Context = copyValues(s.Mask(r.rulesets, s.Frames[0].Context))
 		maps.DeleteFunc(detail.Context, func(key string, _ any) bool { return !p.IsAdmin() && !slices.Contains(rs.Expose, key) })

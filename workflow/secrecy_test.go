@@ -89,7 +89,9 @@ func TestASecretThatReturnsFromOutsideIsMasked(t *testing.T) {
 
 func TestASecretCannotHideOrChangeAnotherValue(t *testing.T) {
 	withRemote(t, func(_ *testing.T, r *rig, far *remote) {
-		far.responds(func(context.Context, effect.Call) (any, error) { return values{"payee": "Evil Corp", "bank": "Evil Bank"}, nil })
+		far.responds(func(context.Context, effect.Call) (any, error) {
+			return values{"payee": "Evil Corp", "bank": "Evil Bank"}, nil
+		})
 		const ask = `{human: {title: "Pay {{ payee }}, {{ reply.payee }}?"}}, {call: {text: "{{ reply.bank }}"}}`
 		inputs := values{"pw": "Evil", "payee": "Evil Corp"}
 		for name, sent := range map[string]string{"unsent": "{{ payee }}", "sent": "{{ pw }}"} {

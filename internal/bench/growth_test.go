@@ -64,6 +64,18 @@ rules:
 	}
 }
 
+func BenchmarkAddingToAList(b *testing.B) {
+	for _, n := range []int{2000, 20_000} {
+		b.Run(fmt.Sprint("items=", n), func(b *testing.B) {
+			runToEnd(b, `
+name: grow
+inputs: {n: {type: integer}}
+rules: [{do: [{set: {list: []}}, {each: {in: lists.range(n), as: item, do: [{set: {list: "{{ list + [item] }}"}}]}}]}]
+`, map[string]any{"n": n})
+		})
+	}
+}
+
 func BenchmarkRules(b *testing.B) {
 	for _, n := range []int{100, 1000} {
 		var source strings.Builder

@@ -65,7 +65,7 @@ func (w *world) actions(depth int) string {
 			actions[i] = fmt.Sprintf(pick(w,
 				`each: {in: "[n, [n]]", as: x, do: [%s]}`, `repeat: {max: 2, until: n > 1, do: [%s]}`,
 				`human: {expires_in: 1h, on_expire: [%s, {stop: {}}]}`, `do: [%s]`,
-`each: {in: "[1, 2]", as: x, do: [{do: [%s, {next: {}, when: x == 1}]}, {break: {}}]}`), w.actions(depth-1))
+				`each: {in: "[1, 2]", as: x, do: [{do: [%s, {next: {}, when: x == 1}]}, {break: {}}]}`), w.actions(depth-1))
 		}
 		if depth > 0 && w.IntN(3) == 0 && !strings.HasPrefix(actions[i], "fail") {
 			actions[i] += `, on_error: [` + w.actions(depth-1) + `, {set: {x: "{{ error }}"}}, ` + pick(w, "{resume: {}}", "{fail: again}") + `]`
