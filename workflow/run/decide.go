@@ -23,6 +23,8 @@ type Env struct {
 	Nonce func() string
 	// Members returns the addresses of the users who have a role.
 	Members func(role string) ([]string, error)
+	// Removed, if set, reports whether an address is that of a user who was removed.
+	Removed func(email string) (bool, error)
 	// Acceptance returns one that stands for a finding, from anyone but the given address, or nil.
 	Acceptance func(f Finding, notBy string) (*Acceptance, error)
 	// Stored is the run's history before the decision.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/fermata/fermata/workflow/access"
@@ -26,6 +24,9 @@ func (d *decision) ask(step *ruleset.Human) error {
 		if err := fill(&terms, step); err != nil {
 			return err
 		}
+	}
+	if err := d.needAnswerers(&terms); err != nil {
+		return err
 	}
 	d.emit(&FormOpened{Place: d.place(), Terms: terms, Position: d.stop()})
 	return d.notify(step.Notify, d.Form(terms.Pause).WaitingFor())
@@ -104,17 +105,11 @@ func (d *decision) fillPeople(t *Terms, step *ruleset.Human) error {
 	if starter := d.StartedBy.Email; starter != "" && !allowSelf {
 		t.Exclude = append(t.Exclude, starter)
 	}
-	canGrow := step.Escalate != nil || slices.ContainsFunc(t.Assignees, isRole)
-	switch {
-	case len(t.Assignees) == 0:
+	if len(t.Assignees) == 0 {
 		return fatal(codeInvalidValue, "assignees came out empty, so nobody could answer")
-	case t.Quorum > len(t.Assignees) && !canGrow:
-		return fatal(codeInvalidValue, "the quorum is %d, but there are only %d assignees", t.Quorum, len(t.Assignees))
 	}
 	return nil
 }
-
-func isRole(assignee string) bool { return strings.HasPrefix(assignee, access.RolePrefix) }
 
 func (d *decision) fillChasing(t *Terms, step *ruleset.Human) (err error) {
 	if t.RemindEvery, err = d.duration("remind_every", step.RemindEvery, time.Second); err != nil {
@@ -142,7 +137,7 @@ func (d *decision) notify(actions []*ruleset.Action, people []string) error {
 		return nil
 	}
 	f := d.Form(d.Pause)
-	addresses, err := d.addresses(f, people)
+	addresses, err := d.answerers(f, people)
 	if err != nil {
 		return &envError{err}
 	}
@@ -159,34 +154,6 @@ func (d *decision) notify(actions []*ruleset.Action, people []string) error {
 		}
 	}
 	return nil
-}
-
-// addresses expands roles, and leaves out whoever cannot answer.
-func (d *decision) addresses(f *Form, people []string) ([]any, error) {
-	expand := func(people []string) (emails []string, err error) {
-		for _, person := range people {
-			members := []string{person}
-			if role, ok := strings.CutPrefix(person, access.RolePrefix); ok {
-				if members, err = d.env.Members(role); err != nil {
-					return nil, err
-				}
-			}
-			emails = append(emails, members...)
-		}
-		return emails, nil
-	}
-	emails, err := expand(people)
-	if err != nil {
-		return nil, err
-	}
-	skipped, err := expand(slices.Concat(f.Exclude, f.HandedOver))
-	addresses := []any{}
-	for _, email := range emails {
-		if !slices.Contains(skipped, email) && !f.answeredBy(email) {
-			addresses, skipped = append(addresses, email), append(skipped, email)
-		}
-	}
-	return addresses, err
 }
 
 // chase escalates and reminds. Reminders that fell due while the server was down become one.
@@ -293,16 +260,8 @@ func (e *FormEscalated) apply(s *State, _ time.Time) {
 	f := s.Form(e.Pause)
 	f.EscalateAt = time.Time{}
 	if len(f.Assignees) > 0 { // a link for anyone stays one
-		f.assign(e.To...)
-	}
-}
-
-func (f *Form) assign(people ...string) {
-	f.Assignees = slices.Clone(f.Assignees)
-	for _, person := range people {
-		f.HandedOver = slices.DeleteFunc(f.HandedOver, func(email string) bool { return email == person })
-		if !slices.Contains(f.Assignees, person) {
-			f.Assignees = append(f.Assignees, person)
+		for _, person := range e.To {
+			f.move(move{to: person})
 		}
 	}
 }

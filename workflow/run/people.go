@@ -8,6 +8,8 @@ import (
 	"github.com/fermata/fermata/workflow/access"
 )
 
+func isRole(assignee string) bool { return strings.HasPrefix(assignee, access.RolePrefix) }
+
 // expand puts the members of each role in its place.
 func (d *decision) expand(people []string) (emails []string, err error) {
 	for _, person := range people {
@@ -37,6 +39,11 @@ func (d *decision) answerers(f *Form, people []string) ([]any, error) {
 		skipped[email] = true
 	}
 	for _, email := range emails {
+		if d.env.Removed != nil && !skipped[email] && slices.Contains(people, email) { // a role has only users
+			if skipped[email], err = d.env.Removed(email); err != nil {
+				return nil, err
+			}
+		}
 		if !skipped[email] && !f.answeredBy(email) {
 			addresses, skipped[email] = append(addresses, email), true
 		}
