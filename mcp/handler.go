@@ -184,7 +184,12 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request, p access.Prin
 	defer release()
 	ctx, cancel := s.within(context.WithValue(r.Context(), serverKey{}, s))
 	defer cancel()
-	r = r.Clone(ctx)
+	connection, r := r.Context(), r.Clone(ctx)
+	if r.Method == http.MethodPost {
+		var finish func()
+		w, finish = s.deliveries.watch(connection, w, r)
+		defer finish()
+	}
 
 	next := h.stateless
 	switch id := r.Header.Get(headerSession); {

@@ -42,6 +42,7 @@ type server struct {
 	principal     atomic.Pointer[access.Principal]
 	catalog       catalog
 	subscriptions subscriptions
+	deliveries    deliveries
 	sessions      *sessions // nil over standard input and output
 	// stateKey signs what a client must send back. It is nil unless the token may elicit.
 	stateKey []byte

@@ -34,11 +34,14 @@ var formTools = []*tool{{
 		{Name: "submission_id", Type: forms.String, Description: "Any unique text. Sending it again with the same values answers only once."},
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		result, err := c.engine.Submit(ctx, c.p, c.args.text("link"), workflow.Submission{Values: c.args.object("values"), ID: c.args.text("submission_id")})
-		if err != nil {
-			return nil, err
-		}
-		return c.answerOutcome(result, "The answer was accepted."), nil
+		answer := workflow.Submission{Values: c.args.object("values"), ID: c.args.text("submission_id")}
+		return c.once(ctx, answer.ID != "", func(ctx context.Context) (*sdk.CallToolResult, error) {
+			result, err := c.engine.Submit(ctx, c.p, c.args.text("link"), answer)
+			if err != nil {
+				return nil, err
+			}
+			return c.answerOutcome(result, "The answer was accepted."), nil
+		})
 	},
 }, {
 	name: "list_forms", title: "List open forms", readOnly: true,

@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -13,26 +14,44 @@ import (
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
-// rulesetTool starts a run. Its arguments are the rule set's inputs.
+var keyParam = &forms.Field{Name: "idempotency_key", Type: forms.String, Description: "Any unique text. Sending it again returns the first run and starts no other."}
+
+// rulesetTool starts a run. Its arguments are the rule set's inputs and, unless one has that name, a key.
 func rulesetTool(rs *ruleset.RuleSet) *tool {
+	params, takesKey := rs.Inputs, rs.Inputs.Get(keyParam.Name) == nil
+	if takesKey {
+		params = append(slices.Clip(params), keyParam)
+	}
 	return &tool{
 		name: rs.Name, title: rs.Title,
 		description: cmp.Or(rs.Description, rs.Title, "Runs the rule set "+rs.Name+"."),
-		params:      rs.Inputs, passesOn: true, output: runSchema(rs.Outputs),
+		params:      params, passesOn: true, output: runSchema(rs.Outputs),
 		readOnly: rs.ReadOnly, destructive: rs.Destructive, idempotent: rs.Key != nil,
 		reachesOut: !rs.ReadOnly && len(rs.Effects)+len(rs.Calls) > 0,
 		run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-			return c.start(ctx, workflow.StartRequest{Ruleset: rs.Name, Inputs: c.given})
+			request := workflow.StartRequest{Ruleset: rs.Name, Inputs: maps.Clone(c.given)}
+			if key, given := c.given[keyParam.Name]; given && takesKey {
+				valid, err := forms.Fields{keyParam}.Validate(ctx, values{keyParam.Name: key}, nil)
+				if err != nil {
+					return nil, err
+				}
+				delete(request.Inputs, keyParam.Name)
+				request.IdempotencyKey = values(valid).text(keyParam.Name)
+			}
+			return c.start(ctx, request, rs.ReadOnly || rs.Key != nil)
 		},
 	}
 }
 
-func (c *call) start(ctx context.Context, request workflow.StartRequest) (*sdk.CallToolResult, error) {
-	result, err := c.engine.Start(ctx, c.p, request)
-	if err != nil {
-		return nil, err
-	}
-	return c.elicit(ctx, progression{result: result})
+// start takes repeatable for a run that does no harm, or is no other, if the call is sent again.
+func (c *call) start(ctx context.Context, request workflow.StartRequest, repeatable bool) (*sdk.CallToolResult, error) {
+	return c.once(ctx, repeatable || request.IdempotencyKey != "", func(ctx context.Context) (*sdk.CallToolResult, error) {
+		result, err := c.engine.Start(ctx, c.p, request)
+		if err != nil {
+			return nil, err
+		}
+		return c.elicit(ctx, progression{result: result})
+	})
 }
 
 // actionTool performs one outbound action as a run of its own.
@@ -43,11 +62,13 @@ func actionTool(action ruleset.EffectSpec) *tool {
 		params:      typed(action.Params), passesOn: true, output: anyRunSchema,
 		destructive: true, reachesOut: true,
 		run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-			result, err := c.engine.Perform(ctx, c.p, action.Name, c.given)
-			if err != nil {
-				return nil, err
-			}
-			return c.answerOutcome(result), nil
+			return c.once(ctx, false, func(ctx context.Context) (*sdk.CallToolResult, error) {
+				result, err := c.engine.Perform(ctx, c.p, action.Name, c.given)
+				if err != nil {
+					return nil, err
+				}
+				return c.answerOutcome(result), nil
+			})
 		},
 	}
 }

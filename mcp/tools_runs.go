@@ -32,12 +32,9 @@ func (v values) runFilter() workflow.RunFilter {
 var runTools = []*tool{{
 	name: "run_ruleset", title: "Run a rule set", destructive: true, reachesOut: true, output: anyRunSchema,
 	description: "Starts a run of a rule set by its name, and returns when the run pauses, waits or ends. It does what the rule set's own tool does, and can be retried safely with an idempotency key.",
-	params: forms.Fields{
-		nameParam, inputsParam,
-		{Name: "idempotency_key", Type: forms.String, Description: "Any unique text. Sending it again returns the first run and starts no other."},
-	},
+	params:      forms.Fields{nameParam, inputsParam, keyParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		return c.start(ctx, workflow.StartRequest{Ruleset: c.args.text("name"), Inputs: c.args.object("inputs"), IdempotencyKey: c.args.text("idempotency_key")})
+		return c.start(ctx, workflow.StartRequest{Ruleset: c.args.text("name"), Inputs: c.args.object("inputs"), IdempotencyKey: c.args.text(keyParam.Name)}, false)
 	},
 }, {
 	name: "get_run", title: "Get a run", readOnly: true, output: anyRunSchema,

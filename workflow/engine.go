@@ -78,6 +78,7 @@ type Engine struct {
 	live      liveRuns
 	scheduler *scheduler
 	pacer     *pacer
+	replies   *replies
 	claims    heardClaims
 	limiters  sync.Map    // token id → *rate.Limiter
 	lastUses  sync.Map    // token id → time.Time, until it is stored
@@ -110,6 +111,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	}
 	e.draining, e.drain = context.WithCancel(context.Background())
 	e.scheduler, e.claims.upTo = newScheduler(e), loaded
+	e.replies = newReplies(e)
 	e.scheduler.start()
 	e.scheduler.goroutines.Go(e.storeUses)
 	if e.clustered() {
@@ -117,6 +119,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	}
 	e.close = sync.OnceValue(func() error {
 		e.drain()
+		e.replies.close()
 		e.scheduler.stop()
 		return config.log.Close()
 	})

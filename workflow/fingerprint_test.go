@@ -17,7 +17,7 @@ import (
 const pinSource = `
 name: pin
 inputs: {pin: {type: string, secret: true}}
-rules: [{do: [{check: {assert: size(pin) > 8, message: Short, accept: {by: "role:finance", for: 1d}}}]}]
+rules: [{do: [{check: {assert: 'pin != "4711"', message: Short, accept: {by: "role:finance", for: 1d}}}]}]
 `
 
 func TestAReaderCannotTestAGuessAgainstAFindingsFingerprint(t *testing.T) {
@@ -30,10 +30,12 @@ func TestAReaderCannotTestAGuessAgainstAFindingsFingerprint(t *testing.T) {
 		r.check(errOf(r.submit(acceptor, first, accepting)))
 		second := r.start("pin", secret)
 		r.same(second.Findings[0].Status, "accepted")
-		shown := r.json([]any{first, second})
+		test, _ := r.RunAsTest(r.ctx, operator, second.RunID, "") // it may refuse, having no secret values
+		shown := r.json([]any{first, second, r.events(operator, first), r.events(operator, second), test})
 		if strings.Contains(shown, guess.Findings[0].Fingerprint) || first.Findings[0].Fingerprint == second.Findings[0].Fingerprint {
 			t.Errorf("the right guess gives %s, and a reader is shown %s", guess.Findings[0].Fingerprint, shown)
 		}
+		r.same(strings.Contains(r.json(r.events(operator, first)), first.Findings[0].Fingerprint), true)
 
 		plain := values{"percent": 30}
 		r.same(r.start("risk", plain).Findings[0].Fingerprint, r.start("risk", plain).Findings[0].Fingerprint)

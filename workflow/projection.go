@@ -90,6 +90,9 @@ func exposing(rs *ruleset.RuleSet) projection {
 // unabridged is the projection of administrators: all but secret fields and the engine's bookkeeping.
 func (r *liveRun) unabridged(stored, shown map[string]any) {
 	keep(shown, stored, adminParts)
+	if fingerprint, ok := stored["fingerprint"].(string); ok {
+		shown["fingerprint"] = r.fingerprintKeyer()(fingerprint)
+	}
 	if failure, ok := stored["error"].(map[string]any); ok {
 		safe := map[string]any{}
 		if keep(safe, failure, append(slices.Clip(errorParts), "message")); failure["body"] != nil {

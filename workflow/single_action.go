@@ -69,7 +69,9 @@ func (e *Engine) Perform(ctx context.Context, p access.Principal, action string,
 	name := access.ActionToolPrefix + action
 	l := launch{rulesets: map[string]*ruleset.RuleSet{name: rs}}
 	l.start = run.Start{Origin: run.Origin{Ruleset: name, Version: rs.Version, StartedBy: p.Actor}, Inputs: map[string]any{"params": params}}
-	if l.id, err = uuid.NewV7(); err != nil {
+	if call := callIn(ctx); call != nil {
+		l.id, l.start.Request = call.deed.Run, call.deed.String()
+	} else if l.id, err = uuid.NewV7(); err != nil {
 		return Result{}, err
 	}
 	return e.launchAndSettle(ctx, p, l, maxWait)

@@ -66,10 +66,15 @@ func (e *Engine) start(ctx context.Context, p access.Principal, request StartReq
 	}
 	var id uuid.UUID
 	var digest string
+	call := callIn(ctx)
 	if request.IdempotencyKey != "" {
 		id = derivedID("idempotency", request.Ruleset, identify(p), request.IdempotencyKey)
 		digest = digestOf(expr.Text(inputs))
-		// A repeat is answered even if the rule set has since changed or gone.
+	} else if call != nil {
+		id, digest = call.deed.Run, call.deed.String()
+	}
+	// A repeat is answered even if the rule set has since changed or gone.
+	if request.IdempotencyKey != "" || call != nil && call.Joined() {
 		if result, err := e.rejoin(ctx, p, id, digest, patience); err != nil || result.RunID != "" {
 			return result, err
 		}

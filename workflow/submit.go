@@ -53,6 +53,8 @@ func (e *Engine) holdAnswered(ctx context.Context, p access.Principal, link stri
 	command := run.Submit{By: p, Values: values}
 	if s.ID != "" {
 		command.Key, command.Digest = digestOf(identify(p), s.ID), digestOf(expr.Text(values))
+	} else if call := callIn(ctx); call != nil {
+		command.Key = call.deed.String()
 	}
 	r, claim, err := e.holdLinked(ctx, link)
 	if err != nil {

@@ -19,6 +19,7 @@ type tally struct {
 	openedAt     map[int]int64
 	waitingSince int64
 	answers      answerTally
+	calls        []recentCall
 }
 
 type answerTally struct {
@@ -39,6 +40,7 @@ type signedAnswer struct {
 
 func (t *tally) note(event run.Event, at time.Time) {
 	t.events++
+	t.calls = noteCall(t.calls, event, at)
 	switch e := event.(type) {
 	case *run.FormOpened:
 		if t.openedAt == nil {

@@ -75,6 +75,7 @@ type summary struct {
 	Forms    []formSummary        `json:"f,omitempty"`
 	Accepted []standingAcceptance `json:"k,omitempty"`
 	Answers  answerTally          `json:"n,omitzero"`
+	Calls    []recentCall         `json:"c,omitempty"`
 	Outline  json.RawMessage      `json:"o,omitempty"`
 }
 
@@ -95,6 +96,7 @@ func (r *liveRun) summarize() summary {
 		sum.Version = s.Version
 	}
 	sum.Accepted, sum.Answers, sum.Outline = standingIn(s), r.tally.answers, r.storedOutline()
+	sum.Calls = r.tally.calls
 	if due, ok := s.Due(); ok {
 		sum.Due[0] = millisecondsUp(due)
 	}
@@ -123,8 +125,13 @@ func millisecondsUp(t time.Time) int64 { return t.Add(time.Millisecond - 1).Unix
 
 // index derives every view from a stream's latest commit.
 func index(c eventlog.Commit) []eventlog.Row {
-	if strings.HasPrefix(c.Stream, scheduleStreamPrefix) {
+	switch {
+	case strings.HasPrefix(c.Stream, scheduleStreamPrefix):
 		return scheduleRows(c)
+	case strings.HasPrefix(c.Stream, accountStreamPrefix):
+		return accountRows(c)
+	case strings.HasPrefix(c.Stream, lostStreamPrefix):
+		return lostRows(c)
 	}
 	id, isRun := runOfStream(c.Stream)
 	if !isRun {
@@ -148,6 +155,9 @@ func index(c eventlog.Commit) []eventlog.Row {
 	}
 	for number, at := range s.Due {
 		rows = append(rows, job{stream: c.Stream, number: number}.row(at, party{s.Ruleset, s.Token}))
+	}
+	for _, call := range s.Calls {
+		rows = append(rows, call.row(call.Tag))
 	}
 	for _, a := range s.Accepted {
 		rows = append(rows, a.row(id))

@@ -43,23 +43,6 @@ func underPath(prefix string, handler http.Handler) http.Handler {
 	})
 }
 
-func (s *Server) ifMCPIsOn(agents http.Handler) http.Handler {
-	if s.config.MCP {
-		return agents
-	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch on, err := s.engine.MCPEnabled(r.Context()); {
-		case err != nil:
-			s.unavailable(w, err)
-		case !on:
-			refuse(w, fault.New(fault.NotFound, "MCP is off on this server").
-				WithHint(`Ask the operator to run "fermata mcp enable", or to start the server with --mcp.`))
-		default:
-			agents.ServeHTTP(w, r)
-		}
-	})
-}
-
 func healthy(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	_, _ = io.WriteString(w, "ok\n")

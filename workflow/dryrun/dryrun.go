@@ -42,6 +42,8 @@ type player struct {
 	outcome Outcome
 	// answered counts the answers taken.
 	answered int
+	// accepted holds the fingerprints that an acceptance stood for.
+	accepted map[string]bool
 }
 
 // Evaluate runs a rule set until it ends, or needs an answer or a result that the
@@ -58,7 +60,7 @@ func Evaluate(ctx context.Context, rs *ruleset.RuleSet, all map[string]*ruleset.
 }
 
 func play(ctx context.Context, rs *ruleset.RuleSet, all map[string]*ruleset.RuleSet, scenario Scenario) (*player, error) {
-	p := &player{Scenario: scenario, reached: reached{}}
+	p := &player{Scenario: scenario, reached: reached{}, accepted: map[string]bool{}}
 	rulesets := map[string]*ruleset.RuleSet{}
 	maps.Copy(rulesets, all)
 	rulesets[rs.Name] = rs
@@ -68,6 +70,7 @@ func play(ctx context.Context, rs *ruleset.RuleSet, all map[string]*ruleset.Rule
 	p.machine = newMachine(uuid.Nil, cmp.Or(scenario.Now, time.Now()).UTC().Truncate(time.Millisecond), rulesets, scenario.Vars, p.record)
 	p.env.Acceptance = func(f run.Finding, _ string) (*run.Acceptance, error) {
 		if slices.Contains(scenario.Acceptances, f.Rule) || slices.Contains(scenario.Acceptances, f.Fingerprint) {
+			p.accepted[f.Fingerprint] = true
 			return &run.Acceptance{By: "the scenario"}, nil
 		}
 		return nil, nil

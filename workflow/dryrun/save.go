@@ -30,6 +30,8 @@ func (r *Recording) AsTest(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("a test, which has no secret values, hand-overs or escalations, cannot repeat this run: %w", err)
 	}
+	// A fingerprint that the test's own values do not give is a digest of a secret.
+	scenario.Acceptances = slices.DeleteFunc(slices.Clone(scenario.Acceptances), func(fingerprint string) bool { return !p.accepted[fingerprint] })
 	expect := ruleset.Expectation{Status: v.Status, Decision: v.Decision, Error: v.Error}
 	if failures := p.differences(expect); len(failures) > 0 {
 		return "", errors.New("a test cannot repeat this run: " + failures[0])
