@@ -19,6 +19,7 @@ type Audit struct {
 
 // Verify checks every checksum and chain, and that the views hold exactly the rows
 // that the log gives. It goes on past damage, and fails only if it cannot look at all.
+// It is one long read, so nothing should append meanwhile.
 func (s *Store) Verify(ctx context.Context, audit Audit) error {
 	return s.read(func(tx *bolt.Tx) error {
 		v := verifier{Audit: audit, store: s, tx: tx, rows: map[string]int{}}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/fermata/fermata/eventlog"
@@ -51,24 +53,22 @@ func Backup(ctx context.Context, dir string, progress Progress) (io.ReadCloser, 
 	return openBackup(ctx, dir, store, blobs, progress, func() { store.Close() })
 }
 
-// openBackup copies the log to the same disk first, so that the snapshot is soon let go. It calls release in any case.
+// openBackup copies the log to the same disk first, so that a slow reader gets it as of one moment. It calls release in any case.
 func openBackup(ctx context.Context, dir string, store *eventlog.Store, blobs blob.Contents, progress Progress, release func()) (io.ReadCloser, error) {
 	scratch, err := blobs.Scratch()
 	entries := []archive.Entry{{Name: logFile, Path: filepath.Join(scratch, logFile)}}
-	var digests []string
-	if err == nil {
-		err = store.CopyTo(ctx, entries[0].Path, progress.of("copying the log"))
+	paths := map[string]string{}
+	if err == nil { // before the log, since another node may remove a content right after that is copied
+		err = gatherContents(ctx, blobs, scratch, paths)
 	}
 	if err == nil {
-		digests, err = blobs.Digests(ctx) // after the log, so that it has all that the log refers to
+		_, err = copyLog(ctx, store, entries[0].Path, progress)
 	}
-	for i := 0; i < len(digests) && err == nil; i++ {
-		entry := archive.Entry{Name: path.Join(filesFolder, strings.TrimPrefix(digests[i], "sha256:"))}
-		if entry.Path, err = blobs.OnDisk(ctx, digests[i], scratch); err == nil {
-			entries = append(entries, entry)
-		} else if errors.Is(err, fs.ErrNotExist) { // another node has just erased it
-			err = nil
-		}
+	if err == nil {
+		err = gatherContents(ctx, blobs, scratch, paths)
+	}
+	for _, digest := range slices.Sorted(maps.Keys(paths)) {
+		entries = append(entries, archive.Entry{Name: path.Join(filesFolder, strings.TrimPrefix(digest, "sha256:")), Path: paths[digest]})
 	}
 	if err != nil {
 		release()
@@ -85,6 +85,25 @@ func openBackup(ctx context.Context, dir string, store *eventlog.Store, blobs bl
 		w.CloseWithError(errors.Join(archive.Write(w, entries), os.RemoveAll(scratch)))
 	}()
 	return b, nil
+}
+
+// gatherContents adds the contents that paths lacks.
+func gatherContents(ctx context.Context, blobs blob.Contents, scratch string, paths map[string]string) error {
+	digests, err := blobs.Digests(ctx)
+	if err != nil {
+		return err
+	}
+	for _, digest := range digests {
+		if paths[digest] != "" {
+			continue
+		}
+		if onDisk, err := blobs.OnDisk(ctx, digest, scratch); err == nil {
+			paths[digest] = onDisk
+		} else if !errors.Is(err, fs.ErrNotExist) { // another node has just removed it
+			return err
+		}
+	}
+	return nil
 }
 
 type backupReader struct {

@@ -167,7 +167,7 @@ func (r *liveRun) commit(ctx context.Context, at time.Time, was run.Status, even
 	if err := r.engine.storeContents(ctx, contents); err != nil {
 		return err
 	}
-	if err := r.append(ctx, c, was); err != nil {
+	if err := r.append(r.bringingSent(ctx, events), c, was); err != nil {
 		return err
 	}
 	r.version++

@@ -26,7 +26,7 @@ type Import struct {
 	Files   int `json:"files"`
 	// LostFiles counts the contents that a node's log names and the object store lacks.
 	LostFiles int `json:"lost_files"`
-	// Left is the folder that has the old data, which nothing reads or erases any more.
+	// Left is the folder that has the old data, which only [Compact] still touches.
 	Left string `json:"left"`
 }
 

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/eventlog/cluster"
@@ -173,12 +172,12 @@ func (n *node) DeleteObject(ctx context.Context, name string) error {
 	return n.site.outside(ctx, func(ctx context.Context) error { return n.Log.DeleteObject(ctx, name) })
 }
 
-func (n *node) ObjectsBefore(ctx context.Context, cutoff time.Time) (names []string, err error) {
+func (n *node) ListObjects(ctx context.Context) (whole, remains []string, err error) {
 	err = n.site.outside(ctx, func(ctx context.Context) (err error) {
-		names, err = n.Log.ObjectsBefore(ctx, cutoff)
+		whole, remains, err = n.Log.ListObjects(ctx)
 		return err
 	})
-	return names, err
+	return whole, remains, err
 }
 
 // objects returns the contents in the cluster's object store, if there is one.
@@ -187,7 +186,7 @@ func (r *rig) objects() (contents []string) {
 	if !clustered {
 		return nil
 	}
-	names, err := n.ObjectsBefore(r.ctx, time.Now().AddDate(1000, 0, 0))
+	names, _, err := n.ListObjects(r.ctx)
 	r.check(err)
 	for _, name := range names {
 		var content strings.Builder

@@ -93,7 +93,7 @@ func (n *oddNode) stallsAfterReading(prefix string, d time.Duration) {
 // noObjects is an object store for tests that keep no files.
 type noObjects struct{ blob.Objects }
 
-func (noObjects) ObjectsBefore(context.Context, time.Time) ([]string, error) { return nil, nil }
+func (noObjects) ListObjects(context.Context) (_, _ []string, _ error) { return nil, nil, nil }
 
 // onNodes gives a test a way to add nodes to one log, on the fake clock.
 func onNodes(t *testing.T, test func(t *testing.T, join func(...effect.Action) (*rig, *oddNode))) {

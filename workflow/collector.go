@@ -2,10 +2,13 @@ package workflow
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,8 +20,8 @@ import (
 const (
 	// uploadLife is how long a content is kept for a commit that may yet use it.
 	uploadLife = 24 * time.Hour
-	// commitWindow is far longer than from claiming a content to committing it.
-	commitWindow = time.Minute
+	// removedAtOnce bounds how long a sweep holds up the commits that bring files.
+	removedAtOnce = 32
 )
 
 var errCollected = errors.New("a file's content was removed just before this commit could refer to it")
@@ -30,14 +33,14 @@ type collector struct {
 	blobs blob.Contents
 	// sweeping is held by a sweep, and shared by backups.
 	sweeping sync.RWMutex
-
-	// gate is shared by the appends that refer to contents.
-	gate    sync.RWMutex
-	removed map[string]time.Time
+	// gate is shared by the appends that bring contents. Those of other nodes are kept apart by [blob.Contents.Use].
+	gate sync.RWMutex
+	// postponed has the digests that the next sweep looks at too.
+	postponed sync.Map
 }
 
 func newCollector(log eventlog.Log, blobs blob.Contents) *collector {
-	return &collector{Log: log, blobs: blobs, removed: map[string]time.Time{}}
+	return &collector{Log: withoutErasedAnswers{log}, blobs: blobs}
 }
 
 // mentions errs towards keeping: it finds whatever in a commit looks like the digest of a file.
@@ -61,26 +64,37 @@ func mentions(c eventlog.Commit) (digests []string) {
 	return slices.Compact(digests)
 }
 
-// Append implements [eventlog.Log].
+// Append implements [eventlog.Log]. It fails with errCollected if a content that c brings is gone.
 func (k *collector) Append(ctx context.Context, c eventlog.Commit) error {
-	digests := mentions(c)
+	needed, _ := ctx.Value(bringingKey{}).([]string)
+	digests := needed
+	if _, isRun := runOfStream(c.Stream); isFileStream(c.Stream) {
+		needed = mentions(c)
+		digests = needed
+	} else if isRun && c.Version == 1 { // a linked run takes over the files of another
+		digests = mentions(c)
+	}
 	if len(digests) == 0 {
 		return k.Log.Append(ctx, c)
 	}
 	k.gate.RLock()
 	defer k.gate.RUnlock()
 	for _, digest := range digests {
-		if time.Since(k.removed[digest]) < commitWindow && k.blobs.Claim(ctx, digest) != nil {
+		switch err := k.blobs.Use(ctx, digest, c); {
+		case !errors.Is(err, fs.ErrNotExist):
+			if err != nil {
+				return err
+			}
+		case slices.Contains(needed, digest): // any other is plain data that looks like a file
 			return errCollected
 		}
 	}
-	if err := k.Log.Append(ctx, c); err != nil {
-		return err
-	}
-	for _, digest := range digests {
-		k.blobs.Settle(ctx, digest)
-	}
-	return nil
+	return k.Log.Append(ctx, c)
+}
+
+func isFileStream(stream string) bool {
+	kind, _, _ := strings.Cut(stream, "/")
+	return kind == string(Storage) || kind == string(Context)
 }
 
 // sweepAll looks at every content.
@@ -92,69 +106,111 @@ func (k *collector) sweepAll(ctx context.Context, progress eventlog.Progress) (r
 	return k.sweep(ctx, digests, progress)
 }
 
-// sweep removes those of the contents that nothing refers to or claims. It reads the
-// log until it has found them all in use. During a backup or another sweep it leaves them for later.
+// sweep removes those of the contents that nothing refers to or claims. It reads the log until it
+// has found them all in use. During a backup or another sweep, or if it fails, it leaves them to the next.
 func (k *collector) sweep(ctx context.Context, digests []string, progress eventlog.Progress) (removed int, err error) {
-	since, unused := time.Now().Add(-uploadLife), map[string]blob.Removal{}
+	for digest := range k.postponed.Range {
+		k.postponed.Delete(digest)
+		digests = append(digests, digest.(string))
+	}
+	s, since := sweep{collector: k, unused: map[string]blob.Removal{}, progress: progress}, time.Now().Add(-uploadLife)
 	for _, digest := range digests {
 		if remove := k.blobs.Unclaimed(ctx, digest, since); remove != nil {
-			unused[digest] = remove
+			s.unused[digest] = remove
 		}
 	}
-	if len(unused) == 0 || !k.sweeping.TryLock() {
-		return 0, nil
+	if len(s.unused) > 0 && k.sweeping.TryLock() {
+		defer k.sweeping.Unlock()
+		err = s.run(eventlog.AsOf(ctx, time.Now())) // another node may have just used what now has no claim
 	}
-	defer k.sweeping.Unlock()
-	ctx = eventlog.AsOf(ctx, time.Now()) // another node may have just used what now has no claim
-	read, err := k.strikeUsedByRuns(ctx, unused, 0, progress)
-	if err != nil {
-		return 0, err
+	for digest := range s.unused {
+		k.postponed.Store(digest, nil)
 	}
-	k.gate.Lock()
-	defer k.gate.Unlock()
-	_, err = k.strikeUsedByRuns(ctx, unused, read, progress)
-	if err := errors.Join(err, k.strikeUsedByFiles(ctx, unused)); err != nil {
-		return 0, err
-	}
-	maps.DeleteFunc(k.removed, func(_ string, at time.Time) bool { return time.Since(at) >= commitWindow })
-	for digest, remove := range unused {
-		gone, err := remove()
-		if err != nil {
-			return removed, err
-		}
-		if gone {
-			k.removed[digest] = time.Now()
-			removed++
-		}
-	}
-	return removed, nil
+	return s.removed, err
 }
 
-func (k *collector) strikeUsedByRuns(ctx context.Context, unused map[string]blob.Removal, after eventlog.Position, progress eventlog.Progress) (eventlog.Position, error) {
-	end, err := k.Sync(ctx)
-	for err == nil && after < end && len(unused) > 0 {
+type sweep struct {
+	*collector
+	// unused has the contents that are neither known to be in use nor dealt with.
+	unused   map[string]blob.Removal
+	progress eventlog.Progress
+	// The log has been read up to read. The view of files is read as of began.
+	read, began eventlog.Position
+	removed     int
+}
+
+func (s *sweep) run(ctx context.Context) (err error) {
+	if s.began, err = s.Sync(ctx); err != nil {
+		return err
+	}
+	if err := cmp.Or(s.strikeUsedByFiles(ctx), s.strikeUsedByCommits(ctx)); err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(slices.Collect(maps.Keys(s.unused)), removedAtOnce) {
+		if err := s.remove(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sweep) remove(ctx context.Context, digests []string) error {
+	s.gate.Lock()
+	defer s.gate.Unlock()
+	if err := s.strikeUsedByCommits(ctx); err != nil {
+		return err
+	}
+	for _, digest := range digests {
+		if remove := s.unused[digest]; remove != nil {
+			gone, err := remove()
+			if err != nil {
+				return err
+			}
+			if delete(s.unused, digest); gone {
+				s.removed++
+			}
+		}
+	}
+	return nil
+}
+
+// strikeUsedByCommits reads on to the end of the log. A run's damaged commit keeps every content that it may refer to.
+func (s *sweep) strikeUsedByCommits(ctx context.Context) error {
+	var damaged eventlog.Position
+	end, err := s.Sync(ctx)
+	for err == nil && s.read < end && len(s.unused) > 0 {
 		var commits []eventlog.Commit
-		commits, err = k.Follow(ctx, after, 1024)
+		commits, err = eventlog.FollowPastDamage(ctx, s.Log, s.read, 1024)
 		for _, c := range commits {
-			for _, digest := range mentions(c) {
-				if _, isRun := runOfStream(c.Stream); isRun {
-					delete(unused, digest)
+			if s.read = c.Position; c.Stream == "" || strings.HasPrefix(c.Stream, runStreamPrefix) || c.Position > s.began && isFileStream(c.Stream) {
+				if s.strike(mentions(c)); c.Damaged {
+					damaged = c.Position
 				}
 			}
-			after = c.Position
 		}
-		progress(int64(min(after, end)), int64(end))
+		s.progress(int64(min(s.read, end)), int64(end))
 	}
-	return after, err
+	if err != nil || damaged == 0 {
+		return err
+	}
+	suspects, err := s.blobs.Suspects(ctx, damaged)
+	s.strike(suspects)
+	return err
+}
+
+func (s *sweep) strike(digests []string) {
+	for _, digest := range digests {
+		delete(s.unused, digest)
+	}
 }
 
 // strikeUsedByFiles looks at what files hold now: what they held before is not kept.
-func (k *collector) strikeUsedByFiles(ctx context.Context, unused map[string]blob.Removal) (err error) {
+func (s *sweep) strikeUsedByFiles(ctx context.Context) (err error) {
 	for _, kind := range []FileKind{Storage, Context} {
-		files := journal.Records[FileInfo]{Journal: journal.Journal{Log: k.Log}, Kind: string(kind)}
+		files := journal.Records[FileInfo]{Journal: journal.Journal{Log: s.Log}, Kind: string(kind)}
 		err = errors.Join(err, files.Scan(ctx, "", "", func(_ string, f *FileInfo) bool {
-			delete(unused, f.Digest)
-			return len(unused) > 0
+			delete(s.unused, f.Digest)
+			return len(s.unused) > 0
 		}))
 	}
 	return err

@@ -44,6 +44,7 @@ func (r *liveRun) perform(ctx context.Context, number int) error {
 	if err != nil {
 		describeFailure(&report, err, hidden)
 	}
+	var lost error
 	// Giving up here would perform the effect again, for as long as the disk is full.
 	r.unlocked(func() {
 		r.engine.scheduler.persist(ctx, "record an effect of run "+r.id.String(), func() error {
@@ -52,10 +53,14 @@ func (r *liveRun) perform(ctx context.Context, number int) error {
 			if err := r.catchUp(ctx); err != nil {
 				return err
 			}
-			return r.do(ctx, report)
+			err := r.do(bringingResult(ctx, intent.Action, call, report.Result), report)
+			if errors.Is(err, errCollected) { // the file was replaced or deleted meanwhile, so its action is done again
+				lost, err = err, nil
+			}
+			return err
 		})
 	})
-	return nil
+	return lost
 }
 
 // prepare fills in the secrets and the link, and returns what hides them again.

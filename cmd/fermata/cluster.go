@@ -83,6 +83,6 @@ Given a node's folder, it founds the cluster again after NATS has lost the log.`
 			p.line("Start each node with --cluster, and the same --nats-url and --key.")
 		}
 		p.line("The nodes share one admin token, which each writes to its server.json.")
-		p.line("The old data is in %s. Delete it once the cluster serves: erasure does not reach it.", moved.Left)
+		p.line("The old data is in %s. Delete it once the cluster serves.", moved.Left)
 	})
 }

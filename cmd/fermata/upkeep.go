@@ -86,12 +86,12 @@ func compactCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compact",
 		Short: "Free the bytes of erased runs in a stopped server's data",
-		Long: `Write the log anew without the bytes of erased runs, rebuild its views, and remove the files
-that nothing refers to. It needs room for a second copy of the log.`,
+		Long: `Write the log and the embedded NATS server's events anew without the bytes of erased runs, rebuild
+the views, and remove the files that nothing refers to. It needs room for a second copy of the data.`,
 		Example: "  fermata compact --data .fermata",
 	}
 	return onFolder(cmd, func(dir string, progress workflow.Progress, _ []string) (workflow.Compaction, bool, error) {
-		result, err := workflow.Compact(cmd.Context(), dir, progress)
+		result, err := workflow.Compact(cmd.Context(), dir, progress, server.RewriteNATS)
 		return result, true, err
 	}, func(p printer, c workflow.Compaction) {
 		p.line("The log went from %s to %s. Removed %s.", byteSize(c.BytesBefore), byteSize(c.BytesAfter), count(c.FilesRemoved, "unused file"))

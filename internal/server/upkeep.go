@@ -2,13 +2,23 @@ package server
 
 import (
 	"context"
+	"path/filepath"
 	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/fermata/fermata/internal/broker"
 )
 
 // Upkeep configures retention.
 type Upkeep struct {
 	// Retention is how long a run is kept after it has ended. Zero means for ever.
 	Retention time.Duration
+}
+
+// RewriteNATS is the [workflow.FeedRewriter] of the embedded NATS server.
+func RewriteNATS(ctx context.Context, dir string, erase func(*nats.Conn) error) error {
+	return broker.Rewrite(ctx, filepath.Join(dir, "nats"), erase)
 }
 
 func (s *Server) startUpkeep(context.Context) error {

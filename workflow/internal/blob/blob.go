@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"github.com/fermata/fermata/eventlog"
 )
 
 // ErrDamaged means that a file no longer has the content that its name promises.
@@ -28,9 +30,13 @@ type Contents interface {
 	Get(ctx context.Context, digest string) (io.ReadSeekCloser, error)
 	// Claim renews the claim that Put makes. The error for a missing content is [fs.ErrNotExist].
 	Claim(ctx context.Context, digest string) error
-	// Settle ends the claim on a content, now that a commit refers to it. If that fails, the claim ends by its age.
-	Settle(ctx context.Context, digest string)
+	// Use ends the claim on a content, just before c is appended with a reference to it. Other nodes then
+	// leave the content alone until they can see whether c was written. The error for a missing one is [fs.ErrNotExist].
+	Use(ctx context.Context, digest string, c eventlog.Commit) error
 	Digests(ctx context.Context) ([]string, error)
+	// Suspects returns the contents that a damaged commit may refer to: those that
+	// were stored when it, or a later one, was first asked about.
+	Suspects(ctx context.Context, damaged eventlog.Position) ([]string, error)
 	// Unclaimed returns nil unless a content is there and has had no claim since a time.
 	Unclaimed(ctx context.Context, digest string, since time.Time) Removal
 	// OnDisk returns the path of a content, which it may first copy into a [Store.Scratch] folder.

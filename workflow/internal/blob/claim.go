@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"time"
+
+	"github.com/fermata/fermata/eventlog"
 )
 
 // adopt gives a written file its name, and claims it.
@@ -17,7 +19,12 @@ func (s *Store) adopt(path, digest string) error {
 // Claim implements [Contents].
 func (s *Store) Claim(_ context.Context, digest string) error { return s.stamp(digest, time.Now()) }
 
-// Settle implements [Contents].
+// Use implements [Contents].
+func (s *Store) Use(_ context.Context, digest string, _ eventlog.Commit) error {
+	return s.stamp(digest, time.Unix(0, 0))
+}
+
+// Settle ends the claim on a content. If that fails, the claim ends by its age.
 func (s *Store) Settle(_ context.Context, digest string) { _ = s.stamp(digest, time.Unix(0, 0)) }
 
 func (s *Store) stamp(digest string, at time.Time) error {

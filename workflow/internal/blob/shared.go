@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,26 +26,51 @@ type Objects interface {
 	PutObject(ctx context.Context, name string, content io.Reader) error
 	// GetObject gives [fs.ErrNotExist] for a missing one.
 	GetObject(ctx context.Context, name string, w io.Writer) error
+	// DeleteObject also removes what a PutObject left that was cut off.
 	DeleteObject(ctx context.Context, name string) error
-	ObjectsBefore(ctx context.Context, cutoff time.Time) ([]string, error)
+	ListObjects(ctx context.Context) (whole, remains []string, _ error)
 }
 
 // Shared keeps [Contents] as objects with random names. A record in the log leads from a digest
-// to its object, so one node's claim and another's removal race for that record's next version.
+// to its object, so one node's claim or use and another's removal race for that record's next version.
+// The record names an object before its first byte is sent, so a removal takes unfinished ones too.
 type Shared struct {
 	spool   *Store
 	objects Objects
 	records journal.Records[record]
 }
 
+// A record's times are Unix milliseconds.
 type record struct {
+	// Object is empty until the first upload is whole.
 	Object string `json:"object"`
-	// Claims counts them all, and Claimed is the time of one that is open, in Unix milliseconds.
+	// Claims counts all claims and uses, and Claimed is the time of a claim that is open.
 	Claims  int   `json:"claims,omitempty"`
 	Claimed int64 `json:"claimed,omitempty"`
+	// Uploads has the objects that are on their way, and when each began.
+	Uploads map[string]int64 `json:"uploads,omitempty"`
+	// Uses has the commits that may be on their way.
+	Uses []use `json:"uses,omitempty"`
 }
 
-func (r record) claimed() *record { return &record{r.Object, r.Claims + 1, time.Now().UnixMilli()} }
+type use struct {
+	Stream  string `json:"stream"`
+	Version uint64 `json:"version"`
+	At      int64  `json:"at"`
+}
+
+func (r *record) stored() bool { return r != nil && r.Object != "" }
+
+func (r *record) claim() { r.Claims, r.Claimed = r.Claims+1, time.Now().UnixMilli() }
+
+// objects names all that the record keeps.
+func (r *record) objects() []string {
+	names := slices.Collect(maps.Keys(r.Uploads))
+	if r.stored() {
+		names = append(names, r.Object)
+	}
+	return names
+}
 
 const storedEvent = "content.stored"
 
@@ -66,20 +92,53 @@ func (s *Shared) Put(ctx context.Context, content io.Reader) (digest string, siz
 	if digest, size, err = Digest(io.TeeReader(content, f)); err != nil { // first, since the sender may be slow
 		return "", 0, err
 	}
-	var replaced record
-	object := rand.Text()
-	if err := s.objects.PutObject(ctx, object, io.NewSectionReader(f, 0, size)); err != nil {
-		return "", 0, err
-	}
-	_, err = s.records.Update(ctx, digest, journal.Change{Type: storedEvent}, func(old *record) (*record, error) {
-		replaced = *cmp.Or(old, &record{})
-		return record{Object: object, Claims: replaced.Claims}.claimed(), nil
-	})
-	if err == nil && replaced.Object != "" {
-		_ = s.objects.DeleteObject(ctx, replaced.Object) // or else it is a stray
+	const tries = 3
+	err = errOvertaken
+	for i := 0; i < tries && errors.Is(err, errOvertaken); i++ {
+		err = s.upload(ctx, digest, io.NewSectionReader(f, 0, size))
 	}
 	return digest, size, err
 }
+
+var errOvertaken = errors.New("a content was removed while it was being stored again")
+
+func (s *Shared) upload(ctx context.Context, digest string, content io.Reader) error {
+	var replaced string
+	object := rand.Text()
+	_, err := s.records.Update(ctx, digest, journal.Change{Type: "content.begun"}, func(r *record) (*record, error) {
+		if r = cmp.Or(r, &record{}); r.Uploads == nil {
+			r.Uploads = map[string]int64{}
+		}
+		r.Uploads[object] = time.Now().UnixMilli()
+		return r, nil
+	})
+	if err != nil {
+		return err
+	}
+	if err = s.objects.PutObject(ctx, object, content); err == nil {
+		_, err = s.records.Update(ctx, digest, journal.Change{Type: storedEvent}, func(r *record) (*record, error) {
+			if r == nil || r.Uploads[object] == 0 {
+				return nil, errOvertaken
+			}
+			delete(r.Uploads, object)
+			replaced, r.Object = r.Object, object
+			r.claim()
+			return r, nil
+		})
+	}
+	// What is not deleted here is a stray, and goes later.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTime)
+	defer cancel()
+	if err != nil {
+		_ = s.abandon(ctx, digest, object)
+	} else if replaced != "" {
+		_ = s.objects.DeleteObject(ctx, replaced)
+	}
+	return err
+}
+
+// tidyTime bounds the cleaning up after an upload.
+const tidyTime = 5 * time.Second
 
 // A passing file is removed when it is closed.
 type passing struct{ *os.File }
@@ -116,7 +175,7 @@ func (s *Shared) fetch(ctx context.Context, digest string, f *os.File) error {
 	failure := fs.ErrNotExist
 	for tried := ""; ; ctx = eventlog.AsOf(ctx, time.Now()) {
 		r, err := s.records.Get(ctx, digest)
-		if r == nil || err != nil || r.Object == tried {
+		if !r.stored() || err != nil || r.Object == tried {
 			return cmp.Or(err, failure)
 		}
 		tried, failure = r.Object, cmp.Or(f.Truncate(0), s.objects.GetObject(ctx, r.Object, io.NewOffsetWriter(f, 0)))
@@ -129,22 +188,35 @@ func (s *Shared) fetch(ctx context.Context, digest string, f *os.File) error {
 // Claim implements [Contents].
 func (s *Shared) Claim(ctx context.Context, digest string) error {
 	_, err := s.records.Update(ctx, digest, journal.Change{Type: "content.claimed"}, func(r *record) (*record, error) {
-		if r == nil {
+		if !r.stored() {
 			return nil, fs.ErrNotExist
 		}
-		return r.claimed(), nil
+		r.claim()
+		return r, nil
 	})
 	return err
 }
 
-// Settle implements [Contents].
-func (s *Shared) Settle(ctx context.Context, digest string) {
-	_, _ = s.records.Update(ctx, digest, journal.Change{Type: "content.settled"}, func(r *record) (*record, error) {
-		if r != nil {
-			r.Claimed = 0
+// Use implements [Contents].
+func (s *Shared) Use(ctx context.Context, digest string, c eventlog.Commit) error {
+	_, err := s.records.Update(ctx, digest, journal.Change{Type: "content.used"}, func(r *record) (*record, error) {
+		if !r.stored() {
+			return nil, fs.ErrNotExist
 		}
+		r.Uses = slices.DeleteFunc(r.Uses, func(u use) bool {
+			return u.Stream == c.Stream && u.Version == c.Version || !s.underWay(ctx, u)
+		})
+		r.Claims, r.Claimed, r.Uses = r.Claims+1, 0, append(r.Uses, use{c.Stream, c.Version, time.Now().UnixMilli()})
 		return r, nil
 	})
+	return err
+}
+
+// underWay is false once the log has the commit or a rival of it, or its node must long have given up.
+func (s *Shared) underWay(ctx context.Context, u use) bool {
+	const givenUpAfter = 24 * time.Hour
+	commits, err := s.records.Log.Load(ctx, u.Stream, u.Version-1, 1)
+	return len(commits) == 0 && !errors.Is(err, eventlog.ErrErased) && time.Since(time.UnixMilli(u.At)) < givenUpAfter
 }
 
 // Digests implements [Contents].
@@ -159,12 +231,15 @@ func (s *Shared) Digests(ctx context.Context) (digests []string, err error) {
 // Unclaimed implements [Contents].
 func (s *Shared) Unclaimed(ctx context.Context, digest string, since time.Time) Removal {
 	seen, err := s.records.Get(ctx, digest)
-	if seen == nil || err != nil || seen.Claimed >= since.UnixMilli() {
+	if seen == nil || err != nil || seen.Claimed >= since.UnixMilli() ||
+		slices.ContainsFunc(seen.Uses, func(u use) bool { return s.underWay(ctx, u) }) {
 		return nil
 	}
 	return func() (bool, error) {
+		var objects []string
 		left, err := s.records.Update(ctx, digest, journal.Change{Type: "content.removed"}, func(r *record) (*record, error) {
-			if r != nil && *r == *seen {
+			if objects = nil; r != nil && r.Object == seen.Object && r.Claims == seen.Claims {
+				objects = r.objects()
 				return nil, nil
 			}
 			return r, nil
@@ -172,40 +247,8 @@ func (s *Shared) Unclaimed(ctx context.Context, digest string, since time.Time) 
 		if left != nil || err != nil {
 			return false, err
 		}
-		return true, s.objects.DeleteObject(ctx, seen.Object)
+		return true, s.delete(ctx, objects)
 	}
-}
-
-// DropStrays deletes the objects from before a time that no record names, as a crash leaves them.
-func (s *Shared) DropStrays(ctx context.Context, cutoff time.Time) error {
-	objects, err := s.objects.ObjectsBefore(ctx, cutoff)
-	named := map[string]bool{}
-	err = cmp.Or(err, s.records.Scan(ctx, "", "", func(_ string, r *record) bool {
-		named[r.Object] = true
-		return true
-	}))
-	for i := 0; i < len(objects) && err == nil; i++ {
-		if !named[objects[i]] {
-			err = s.objects.DeleteObject(ctx, objects[i])
-		}
-	}
-	return err
-}
-
-// CountLost counts the contents that a log records and whose objects are gone.
-func CountLost(ctx context.Context, objects Objects, log journal.Journal) (lost int, _ error) {
-	names, err := objects.ObjectsBefore(ctx, time.Now().AddDate(1, 0, 0)) // by any server's clock
-	if err != nil {
-		return 0, err
-	}
-	slices.Sort(names)
-	err = journal.Records[record]{Journal: log, Kind: Kind}.Scan(ctx, "", "", func(_ string, r *record) bool {
-		if _, found := slices.BinarySearch(names, r.Object); !found {
-			lost++
-		}
-		return true
-	})
-	return lost, err
 }
 
 // Share stores one of a folder's contents as an object, and returns the commit that gives it to a new cluster.

@@ -114,18 +114,28 @@ func (r Records[T]) Delete(ctx context.Context, key string, change Change) (exis
 	return existed, err
 }
 
-// Scan calls each, in order, for the records whose keys start with prefix and
-// come after a key, until it returns false. each does no I/O.
-func (r Records[T]) Scan(ctx context.Context, prefix, after string, each func(key string, doc *T) (more bool)) error {
-	return r.View(ctx, r.Kind, func(rows eventlog.Cursor) error {
-		for k, v := rows.Seek([]byte(max(prefix, after+"\x00"))); k != nil && bytes.HasPrefix(k, []byte(prefix)); k, v = rows.Next() {
-			doc, _, err := decodeRow[T](v)
-			if err != nil || !each(string(k), doc) {
-				return err
+// Scan calls each, in order, for the records whose keys start with prefix and come after a key, until
+// it returns false. each does no I/O. A long read would hold up writers, so many records are no snapshot.
+func (r Records[T]) Scan(ctx context.Context, prefix, after string, each func(key string, doc *T) (more bool)) (err error) {
+	const stretch = 4096
+	for from := []byte(max(prefix, after+"\x00")); from != nil && err == nil; {
+		err = r.View(ctx, r.Kind, func(rows eventlog.Cursor) error {
+			k, v := rows.Seek(from)
+			from = nil
+			for read := 0; k != nil && bytes.HasPrefix(k, []byte(prefix)); k, v = rows.Next() {
+				if read++; read > stretch {
+					from = bytes.Clone(k)
+					break
+				}
+				doc, _, err := decodeRow[T](v)
+				if err != nil || !each(string(k), doc) {
+					return err
+				}
 			}
-		}
-		return nil
-	})
+			return nil
+		})
+	}
+	return err
 }
 
 // encode is for documents of plain fields, which always have a JSON form.

@@ -1,0 +1,102 @@
+package workflow
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/fermata/fermata/eventlog"
+)
+
+// A later answer to a many-use link is committed on the first run, but belongs to the linked run that it starts.
+
+// withoutErasedAnswers is a log whose readers see no such answer once its linked run is erased.
+type withoutErasedAnswers struct{ eventlog.Log }
+
+// Load implements [eventlog.Log].
+func (l withoutErasedAnswers) Load(ctx context.Context, stream string, after uint64, limit int) ([]eventlog.Commit, error) {
+	commits, err := l.Log.Load(ctx, stream, after, limit)
+	return l.blankAll(ctx, commits, err)
+}
+
+// Follow implements [eventlog.Log].
+func (l withoutErasedAnswers) Follow(ctx context.Context, after eventlog.Position, limit int) ([]eventlog.Commit, error) {
+	commits, err := l.Log.Follow(ctx, after, limit)
+	return l.blankAll(ctx, commits, err)
+}
+
+func (l withoutErasedAnswers) blankAll(ctx context.Context, commits []eventlog.Commit, err error) ([]eventlog.Commit, error) {
+	for i := 0; i < len(commits) && err == nil; i++ {
+		commits[i].Events, _, err = l.blank(ctx, commits[i].Events)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return commits, nil
+}
+
+// blank empties the answers of erased runs, and reports whether there are any. It does not change its argument.
+func (l withoutErasedAnswers) blank(ctx context.Context, events []eventlog.Event) (_ []eventlog.Event, found bool, _ error) {
+	for i, event := range events {
+		var members map[string]json.RawMessage
+		var linked uuid.UUID
+		if event.Type != "form.submitted" || !bytes.Contains(event.Data, []byte(`"run":`)) ||
+			json.Unmarshal(event.Data, &members) != nil || json.Unmarshal(members["run"], &linked) != nil {
+			continue
+		}
+		switch _, err := l.Log.Load(ctx, runStream(linked), math.MaxInt64, 1); {
+		case err == nil, errors.Is(err, eventlog.ErrDamaged):
+			continue
+		case !errors.Is(err, eventlog.ErrErased):
+			return nil, false, err
+		}
+		members["values"] = json.RawMessage("{}")
+		delete(members, "digest") // of the values
+		events, found = slices.Clone(events), true
+		events[i].Data, _ = json.Marshal(members) // they have just been decoded
+	}
+	return events, found, nil
+}
+
+// wipeErasedAnswers takes those answers out of a store's commits. It returns the positions of all that have ever had one.
+func wipeErasedAnswers(ctx context.Context, store *eventlog.Store, progress eventlog.Progress) (positions []eventlog.Position, _ error) {
+	blanked := map[string]map[uint64][]eventlog.Event{}
+	err := readLog(ctx, store, progress, func(c eventlog.Commit) error {
+		events, found, err := withoutErasedAnswers{store}.blank(ctx, c.Events)
+		if !found {
+			return err
+		}
+		positions = append(positions, c.Position)
+		if !slices.EqualFunc(events, c.Events, func(a, b eventlog.Event) bool { return bytes.Equal(a.Data, b.Data) }) {
+			if blanked[c.Stream] == nil {
+				blanked[c.Stream] = map[uint64][]eventlog.Event{}
+			}
+			blanked[c.Stream][c.Version] = events
+		}
+		return nil
+	})
+	for stream, events := range blanked {
+		if err == nil {
+			err = store.Replace(stream, events)
+		}
+	}
+	return positions, err
+}
+
+// readLog calls each for every commit that a log has now, be it damaged.
+func readLog(ctx context.Context, log eventlog.Log, progress eventlog.Progress, each func(eventlog.Commit) error) error {
+	end, err := log.Sync(ctx)
+	for after := eventlog.Position(0); after < end && err == nil; progress(int64(min(after, end)), int64(end)) {
+		var page []eventlog.Commit
+		page, err = eventlog.FollowPastDamage(ctx, log, after, 1024)
+		for i := 0; i < len(page) && err == nil; i++ {
+			after, err = page[i].Position, each(page[i])
+		}
+	}
+	return err
+}
