@@ -146,6 +146,7 @@ func (r *liveRun) env(ctx context.Context) run.Env {
 		Nonce:      func() string { return rand.Text()[:12] },
 		Members:    func(role string) ([]string, error) { return r.engine.members(ctx, role) },
 		Acceptance: func(f run.Finding, notBy string) (*run.Acceptance, error) { return r.engine.acceptance(ctx, f, notBy) },
+		Stored:     run.Stored{Events: r.tally.events, Bytes: r.bytes},
 		Slice:      slice,
 	}
 }
