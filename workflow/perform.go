@@ -87,7 +87,7 @@ func (r *liveRun) prepare(ctx context.Context, action effect.Action, intent *run
 	}
 	return effect.Call{
 		RunID: r.id.String(), Ruleset: intent.Ruleset, IdempotencyKey: fmt.Sprintf("%s-%d", r.id, intent.Key()),
-		Attempt: intent.Attempt, Params: params, Parts: parts,
+		Attempt: intent.Attempt, Hops: r.state.Hops + 1, Params: params, Parts: parts,
 		ResultUnused: r.rulesets[intent.Ruleset].Action(intent.At).Step.(*ruleset.Effect).Into == "",
 		Open:         func(file any) (io.ReadCloser, error) { return r.engine.openValue(ctx, r.id, file) },
 	}, r.redactor(used...), cmp.Or(missing, err)

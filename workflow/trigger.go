@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/workflow/access"
+	"github.com/fermata/fermata/workflow/effect"
 	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/internal/journal"
@@ -24,6 +27,13 @@ type occurrence struct {
 	values expr.Values
 	// id tells a repeat, unless the trigger has an id of its own. It may be empty.
 	id string
+}
+
+// hops counts the runs that led to the occurrence. A header that is no count is none.
+func (o occurrence) hops() int {
+	headers, _ := o.values["headers"].(map[string]any)
+	hops, _ := strconv.ParseUint(expr.Text(headers[strings.ToLower(effect.HopsHeader)]), 10, 16)
+	return int(hops)
 }
 
 // fire starts a run for an occurrence, unless it has one, and returns the run's
@@ -46,7 +56,7 @@ func (e *Engine) fire(ctx context.Context, en *entry, t *ruleset.Trigger, o occu
 	if err != nil {
 		return uuid.Nil, err
 	}
-	l.start.StartedBy = f.by
+	l.start.StartedBy, l.start.Hops = f.by, o.hops()
 	r, _, err := e.holdLaunched(ctx, l)
 	if errors.Is(err, eventlog.ErrErased) { // a repeat, of a run that is gone
 		return l.id, nil

@@ -32,6 +32,9 @@ type Action struct {
 	Missing string
 }
 
+// HopsHeader carries [Call.Hops] to a trigger, which ends a chain of runs that has grown too long.
+const HopsHeader = "Fermata-Hops"
+
 // A Call is one attempt at an action.
 type Call struct {
 	RunID, Ruleset string
@@ -39,6 +42,8 @@ type Call struct {
 	IdempotencyKey string
 	// Attempt counts from 1.
 	Attempt int
+	// Hops counts this run and those that led to it through triggers. Send it as [HopsHeader] with whatever may start another.
+	Hops int
 	// Params have passed the action's fields. Secrets and the link are filled in.
 	Params map[string]any
 	// Parts holds each text parameter split into the author's text and the values

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -39,6 +40,9 @@ func buildRequest(ctx context.Context, call Call) (*http.Request, error) {
 	}
 	if err := setHeaders(header, pairs(call.Params["headers"])); err != nil {
 		return nil, err
+	}
+	if strings.Contains(target.Path, "/hooks/") { // a server has many names, so the path tells its webhooks
+		header.Set(HopsHeader, strconv.Itoa(call.Hops))
 	}
 	request, err := http.NewRequestWithContext(ctx, cmp.Or(call.text("method"), method), target.String(), strings.NewReader(body))
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -50,7 +51,8 @@ func Publish(nc func() *nats.Conn) Action {
 		if nc == nil {
 			return nil, permanent("not_configured", "this server has no NATS connection")
 		}
-		message := &nats.Msg{Subject: subject, Data: []byte(call.text("data")), Header: nats.Header{nats.MsgIdHdr: {call.IdempotencyKey}}}
+		header := nats.Header{nats.MsgIdHdr: {call.IdempotencyKey}, HopsHeader: {strconv.Itoa(call.Hops)}}
+		message := &nats.Msg{Subject: subject, Data: []byte(call.text("data")), Header: header}
 		if err := confirm.publish(ctx, nc(), message); err != nil {
 			return nil, err
 		}

@@ -22,6 +22,7 @@ func (c Start) decide(d *decision) error {
 	}
 	d.bytes += f.size
 	d.emit(&Started{Origin: c.Origin, Inputs: f.Context})
+	d.boundChain()
 	return nil
 }
 

@@ -89,6 +89,8 @@ type Origin struct {
 	Request string `json:"request,omitempty"`
 	// LinkedFrom is the run whose many-use link started this one.
 	LinkedFrom uuid.UUID `json:"linked_from,omitzero"`
+	// Hops counts the runs that led to this one, each setting off a trigger of the next.
+	Hops int `json:"hops,omitempty"`
 }
 
 // VersionOf returns the pinned version of a rule set.
