@@ -54,7 +54,7 @@ func (e *Engine) AuthenticateURL(ctx context.Context, secret string) (access.Pri
 func (e *Engine) authenticateAgent(ctx context.Context, secret string, inURL bool) (access.Principal, error) {
 	id := tokenIDIn(secret)
 	t, err := e.validToken(onLease(ctx), id)
-	if e.clustered() && (fault.Is(err, fault.Unauthorized) || err == nil && !t.admits(secret)) { // another node may have just issued it
+	if e.clustered() && (fault.Is(err, fault.Unauthorized) || err == nil && (t.Held || !t.admits(secret))) { // another node may have just issued or released it
 		t, err = e.validToken(ctx, id)
 	}
 	switch {
@@ -62,6 +62,8 @@ func (e *Engine) authenticateAgent(ctx context.Context, secret string, inURL boo
 		return access.Principal{}, err
 	case !t.admits(secret), inURL && !t.InURL:
 		return access.Principal{}, errBadToken()
+	case t.Held:
+		return access.Principal{}, fault.OnHold("this token")
 	}
 	e.lastUses.Store(id, journal.Now())
 	if _, known := e.limiters.Load(id); !known && t.Rate > 0 {

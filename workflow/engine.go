@@ -82,7 +82,6 @@ type Engine struct {
 	claims    heardClaims
 	limiters  sync.Map    // token id → *rate.Limiter
 	lastUses  sync.Map    // token id → time.Time, until it is stored
-	demoting  sync.Mutex  // held while a user may cease to be an administrator
 	projects  sync.Map    // name → *projectState
 	waiting   *share.Pool // calls that wait for a run
 	signOn    atomic.Bool // people can sign in without an account

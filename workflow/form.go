@@ -24,9 +24,11 @@ type FormSummary struct {
 	// Assigned says that only named people may answer. WaitingFor lists those who have yet to.
 	Assigned    bool      `json:"assigned,omitempty"`
 	WaitingFor  []string  `json:"waiting_for,omitempty"`
-	ExpiresAt   time.Time `json:"expires_at"`
+	ExpiresAt   time.Time `json:"expires_at,omitzero"`
 	UsesLeft    int       `json:"uses_left"`
 	AllowAgents bool      `json:"allow_agents"`
+	// Held says that it takes no answer, and has no deadline, until the operator releases it after a restore.
+	Held bool `json:"held,omitempty"`
 	// CanSubmit says whether this caller may answer.
 	CanSubmit bool `json:"can_submit"`
 }
@@ -81,7 +83,7 @@ func (r *liveRun) refusal(p access.Principal, f *run.Form) error {
 func summaryOf(f *run.Form) FormSummary {
 	return FormSummary{
 		Assigned: len(f.Assignees) > 0, WaitingFor: f.WaitingFor(),
-		ExpiresAt: f.ExpiresAt, UsesLeft: f.UsesLeft(), AllowAgents: f.AllowAgents,
+		ExpiresAt: f.ExpiresAt, UsesLeft: f.UsesLeft(), AllowAgents: f.AllowAgents, Held: f.Held != nil,
 	}
 }
 

@@ -74,7 +74,9 @@ func (e *Engine) listForms(ctx context.Context, p access.Principal, page Page, a
 			return FormPage{}, err
 		}
 		f := r.state.Form(int(binary.BigEndian.Uint32(row.Rank[24:])))
-		if f != nil && f.Usable(journal.Now()) == nil && (!answerable || f.Admits(p) == nil) {
+		// A person is shown what is held, so that they do not think it gone.
+		listed := f != nil && (f.Usable(journal.Now()) == nil || f.Held != nil && p.Kind != access.KindAgent)
+		if listed && (!answerable || f.Admits(p) == nil) {
 			result.Forms = append(result.Forms, r.openForm(p, f))
 		}
 		r.release()

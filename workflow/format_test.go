@@ -85,6 +85,8 @@ func resumeFixture(t *testing.T, base string) {
 	r.Engine, err = workflow.Open(r.ctx, workflow.Config{Dir: dir})
 	r.check(err)
 	defer r.Close()
+	r.refused(fault.Held, errOf(r.Authenticate(r.ctx, f.Token)))
+	r.same(r.releaseAll(), workflow.Released{Users: 1, Tokens: 1, Runs: 3})
 	run := func(part string) workflow.Result { return workflow.Result{RunID: f.Runs[part]} }
 	answer := func(p access.Principal, part string, v values) (workflow.Result, error) {
 		return r.Submit(r.ctx, p, f.Links[part], workflow.Submission{Values: v})

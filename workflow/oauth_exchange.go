@@ -82,6 +82,8 @@ func (r ExchangeRequest) check(t *storedToken, secret string) error {
 		return fault.New(fault.Unauthorized, "the authorization is another client's")
 	case r.Code != "" && !sameSecret(base64.RawURLEncoding.EncodeToString(proof[:]), t.OAuth.Challenge):
 		return fault.New(fault.Unauthorized, "code_verifier does not match code_challenge")
+	case t.Held:
+		return fault.OnHold("this authorization")
 	case !t.OAuth.takes(secret):
 		return errSpent
 	case r.RedirectURI != "" && r.RedirectURI != t.Client.RedirectURI:

@@ -16,26 +16,25 @@ import (
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/internal/archive"
-	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/internal/blob"
 	"github.com/fermata/fermata/workflow/internal/journal"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // RestoreOptions are those of [Restore].
 type RestoreOptions struct {
-	// Invalidate revokes every token and drops the key. Open forms then have new links.
+	// Invalidate revokes every token, ends every session and drops the key. Open forms then have new links.
 	Invalidate bool
 	Progress   Progress
 }
 
-// A Restoration describes a restored folder. Links and Tokens worked at the time of the backup and
-// have not expired. Unless Invalidated they work again, even if they have since been used or revoked.
+// A Restoration describes a restored folder. Its Links, Tokens and Users worked at the time of the
+// backup, and are held: see [Engine.Release]. If it is Invalidated, the Tokens are revoked instead.
 type Restoration struct {
 	BackedUpAt time.Time `json:"backed_up_at"`
 	Verification
 	Links       []RestoredLink `json:"links"`
 	Tokens      []Token        `json:"tokens"`
+	Users       []User         `json:"users"`
 	Invalidated bool           `json:"invalidated"`
 	// HadKey is false for the backup of an engine that was given its key.
 	HadKey bool `json:"had_key"`
@@ -43,14 +42,16 @@ type Restoration struct {
 
 // A RestoredLink is an open form or callback.
 type RestoredLink struct {
-	RunID     string    `json:"run_id"`
-	Ruleset   string    `json:"ruleset"`
-	Title     string    `json:"title,omitempty"`
-	ExpiresAt time.Time `json:"expires_at"`
+	RunID   string `json:"run_id"`
+	Ruleset string `json:"ruleset"`
+	Title   string `json:"title,omitempty"`
+	// ExpiresAt was its deadline, unless it was held already.
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
-// Restore unpacks a backup into a missing or empty folder, and verifies it. No run moves
-// meanwhile. It refuses a damaged backup or log, and then leaves the folder empty; a
+// Restore unpacks a backup into a missing or empty folder, verifies it, and holds whatever lets
+// someone in. No run moves meanwhile.
+// It refuses a damaged backup or log, and then leaves the folder empty; a
 // file that was damaged before the backup is only reported.
 func Restore(ctx context.Context, dir string, backup io.Reader, options RestoreOptions) (result Restoration, err error) {
 	present, err := os.ReadDir(dir)
@@ -122,36 +123,19 @@ func settleContents(ctx context.Context, folder string) error {
 	return cmp.Or(err, blob.SyncFolder(folder))
 }
 
+// review runs before the log takes its place in the folder, so no crash leaves one that holds only some things.
 func (r *Restoration) review(ctx context.Context, dir string, store *eventlog.Store, options RestoreOptions) (err error) {
-	now := time.Now()
-	r.Links, r.Tokens, r.Invalidated, r.HadKey = []RestoredLink{}, []Token{}, options.Invalidate, exists(filepath.Join(dir, keyFile))
-	r.Verification, err = verify(ctx, dir, store, options.Progress, func(s *run.State) {
-		for _, f := range s.OpenForms() {
-			if f.Usable(now) == nil {
-				r.Links = append(r.Links, RestoredLink{s.ID.String(), s.Ruleset, f.Title, f.ExpiresAt})
-			}
-		}
-	})
-	if err != nil {
+	r.Links, r.Tokens, r.Users = []RestoredLink{}, []Token{}, []User{}
+	r.Invalidated, r.HadKey = options.Invalidate, exists(filepath.Join(dir, keyFile))
+	h := &holder{Restoration: r, engine: &Engine{journal: journal.Journal{Log: store}}} // enough for records
+	if r.Verification, err = verify(ctx, dir, store, options.Progress, h.planRun); err != nil {
 		return err
 	}
 	if len(r.Damage) > 0 {
 		return fmt.Errorf("the backup is damaged: %s", r.Damage[0])
 	}
-	e := &Engine{journal: journal.Journal{Log: store}} // enough for tokens
-	err = e.tokens().Scan(ctx, "", "", func(_ string, t *storedToken) bool {
-		if t.RevokedAt.IsZero() && (t.ExpiresAt.IsZero() || t.ExpiresAt.After(now)) {
-			r.Tokens = append(r.Tokens, t.Token)
-		}
-		return true
-	})
-	if err != nil || !options.Invalidate {
+	if err := h.holdAll(ctx, options.Progress.of("holding links")); err != nil || !options.Invalidate {
 		return err
-	}
-	for _, t := range r.Tokens {
-		if _, err := e.RevokeToken(ctx, access.Operator(), t.ID); err != nil {
-			return err
-		}
 	}
 	return os.RemoveAll(filepath.Join(dir, keyFile))
 }

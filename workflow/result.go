@@ -51,6 +51,8 @@ type Result struct {
 	Error *RunError    `json:"error,omitempty"`
 	// WaitingUntil is the end of a wait, or the deadline of a receive.
 	WaitingUntil time.Time `json:"waiting_until,omitzero"`
+	// Held says that a link of the run is on hold since a restore.
+	Held bool `json:"held,omitempty"`
 	// LinkedFrom is the run whose many-use link started this one.
 	LinkedFrom string `json:"linked_from,omitempty"`
 	// Stuck says why the server cannot go on with the run. It keeps trying.
@@ -72,6 +74,7 @@ type RunError struct {
 func (r *liveRun) result(p access.Principal) Result {
 	s, readable := r.state, r.readableBy(p)
 	result := Result{RunID: r.id.String(), Ruleset: s.Ruleset, Version: s.Version, Status: Status(s.Status), WaitingUntil: s.Until}
+	result.Held = len(s.HeldForms()) > 0
 	if s.LinkedFrom != uuid.Nil {
 		result.LinkedFrom = s.LinkedFrom.String()
 	}

@@ -51,6 +51,8 @@ type Token struct {
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	RevokedAt time.Time `json:"revoked_at,omitzero"`
+	// Held says that it came back with a restore, and does not work until it is released.
+	Held bool `json:"held,omitempty"`
 	// LastUsedAt is given only by [Engine.Tokens]. After a crash it may be a few minutes early.
 	LastUsedAt time.Time `json:"last_used_at,omitzero"`
 	// Client is set if the token is an OAuth authorization.
@@ -219,7 +221,7 @@ func (e *Engine) recordRevocation(ctx context.Context, id string, by access.Acto
 			return nil, fault.New(fault.NotFound, "there is no token with this id")
 		}
 		if t.RevokedAt.IsZero() {
-			t.RevokedAt = journal.Now()
+			t.RevokedAt, t.Held = journal.Now(), false
 		}
 		return t, nil
 	})

@@ -32,6 +32,8 @@ type User struct {
 	Roles       []string  `json:"roles"`
 	HasPassword bool      `json:"has_password"`
 	CreatedAt   time.Time `json:"created_at"`
+	// Held says that the account came back with a restore, and cannot be used until it is released.
+	Held bool `json:"held,omitempty"`
 }
 
 // A SavedUser has, if no password was given, a link at which the person chooses one.
@@ -51,6 +53,7 @@ type storedUser struct {
 	Roles        []string  `json:"roles,omitempty"`
 	CreatedAt    time.Time `json:"created_at"`
 	PasswordHash string    `json:"password_hash,omitempty"`
+	Held         bool      `json:"held,omitempty"`
 	// Stamp is in every ticket of the user, so a new one ends them all.
 	Stamp string `json:"stamp"`
 	// Marks counts the events that change nothing else, since only a change is stored.
@@ -58,7 +61,15 @@ type storedUser struct {
 }
 
 func (u *storedUser) shown() User {
-	return User{u.Email, append([]string{}, u.Roles...), u.PasswordHash != "", u.CreatedAt}
+	return User{u.Email, append([]string{}, u.Roles...), u.PasswordHash != "", u.CreatedAt, u.Held}
+}
+
+// refuseHeld is for a caller who has proved that the account is theirs.
+func (u *storedUser) refuseHeld() error {
+	if u != nil && u.Held {
+		return fault.OnHold("this account")
+	}
+	return nil
 }
 
 // stamp is empty for someone with no account.

@@ -16,6 +16,8 @@ const reliedOn = "user.relied_on"
 
 func (u *storedUser) isAdmin() bool { return u != nil && slices.Contains(u.Roles, access.AdminRole) }
 
+func (u *storedUser) canAdminister() bool { return u.isAdmin() && !u.Held }
+
 // changeUser updates an account, and keeps users from locking everyone out. The operator can always get back in.
 //
 // No commit spans two accounts. So between reading an administrator's account and demoting it, it writes to that
@@ -46,12 +48,12 @@ func (e *Engine) relyOnOtherAdmin(ctx context.Context, p access.Principal, leavi
 			continue
 		}
 		other, err := e.users().Update(ctx, email, journal.Change{Type: reliedOn, By: p.Actor}, func(u *storedUser) (*storedUser, error) {
-			if u.isAdmin() {
+			if u.canAdminister() {
 				u.Marks++
 			}
 			return u, nil
 		})
-		if err != nil || other.isAdmin() {
+		if err != nil || other.canAdminister() {
 			return err
 		}
 		switch former, err := e.isFormerAdmin(ctx, p.Email); {

@@ -52,6 +52,9 @@ func (e *Engine) SignIn(ctx context.Context, address, password string) (Session,
 	case !matches:
 		return Session{}, fault.New(fault.Unauthorized, "the address or the password is wrong")
 	}
+	if err := user.refuseHeld(); err != nil {
+		return Session{}, err
+	}
 	return e.session(email, user), nil
 }
 
@@ -67,6 +70,9 @@ func (e *Engine) SignInVerified(ctx context.Context, address string) (Session, e
 		err = e.refuseRemoved(ctx, email)
 	}
 	if err != nil {
+		return Session{}, err
+	}
+	if err := user.refuseHeld(); err != nil {
 		return Session{}, err
 	}
 	return e.session(email, user), nil

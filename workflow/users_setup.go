@@ -9,14 +9,17 @@ import (
 	"github.com/fermata/fermata/workflow/fault"
 )
 
-// SetUpLink returns a link that creates the first administrator, or "" if there is one.
+// SetUpLink returns a link that creates the first administrator, or "" if there is one, even one who is held.
 func (e *Engine) SetUpLink(ctx context.Context) (string, error) {
 	admins, err := e.members(ctx, access.AdminRole)
 	if err != nil || len(admins) > 0 {
 		return "", err
 	}
-	return e.BaseURL() + "/set-up/" + e.issue(setUpTicket, ticket{Nonce: rand.Text()}), nil
+	return e.BaseURL() + "/set-up/" + e.issue(e.setUpPurpose(), ticket{Nonce: rand.Text()}), nil
 }
+
+// setUpPurpose ties a link to the log, which a restore renames: the backup may not know that the link was used.
+func (e *Engine) setUpPurpose() purpose { return setUpTicket.at(e.config.log.ID()) }
 
 // CheckSetUp says why the token of a set-up link would not work, or is nil.
 func (e *Engine) CheckSetUp(ctx context.Context, token string) error {
@@ -25,7 +28,7 @@ func (e *Engine) CheckSetUp(ctx context.Context, token string) error {
 }
 
 func (e *Engine) redeemSetUp(ctx context.Context, token string) (ticket, error) {
-	t, _, err := e.redeem(ctx, setUpTicket, token)
+	t, _, err := e.redeem(ctx, e.setUpPurpose(), token)
 	if err != nil {
 		return t, err
 	}

@@ -88,7 +88,7 @@ func (e *Engine) redeem(ctx context.Context, p purpose, token string) (t ticket,
 	if err == nil && user == nil {
 		err = e.refuseRemoved(ctx, t.Email)
 	}
-	return t, user, err
+	return t, user, cmp.Or(err, user.refuseHeld())
 }
 
 // spend succeeds once for a ticket with a nonce, however many race for it.

@@ -38,18 +38,18 @@ func Verify(ctx context.Context, dir string, progress Progress) (Verification, e
 		return Verification{}, err
 	}
 	defer store.Close()
-	return verify(ctx, dir, store, progress, func(*run.State) {})
+	return verify(ctx, dir, store, progress, func(*run.State, eventlog.Commit) {})
 }
 
 type verifier struct {
 	Verification
-	eachRun func(*run.State)
+	eachRun func(*run.State, eventlog.Commit)
 	state   *run.State
 	// users names a stream that refers to each content.
 	users map[string]string
 }
 
-func verify(ctx context.Context, dir string, store *eventlog.Store, progress Progress, eachRun func(*run.State)) (Verification, error) {
+func verify(ctx context.Context, dir string, store *eventlog.Store, progress Progress, eachRun func(*run.State, eventlog.Commit)) (Verification, error) {
 	v := verifier{Verification: Verification{Damage: []string{}, DamagedFiles: []string{}}, eachRun: eachRun, users: map[string]string{}}
 	damage := func(err error) {
 		if len(v.Damage) < 1000 {
@@ -98,7 +98,7 @@ func (v *verifier) commit(c eventlog.Commit, last bool) error {
 		return err
 	}
 	v.Runs++
-	v.eachRun(v.state)
+	v.eachRun(v.state, c)
 	return nil
 }
 

@@ -26,6 +26,8 @@ const (
 	dueView = "due"
 	// answersView has a group for each user, ranked by the answer's time, run and pause.
 	answersView = "answers"
+	// heldView holds the ids of the runs that have a held link.
+	heldView = "held"
 	// outlinesView holds the outlines of long runs, by their first position.
 	outlinesView = "outlines"
 )
@@ -77,6 +79,7 @@ type summary struct {
 	Answers  answerTally          `json:"n,omitzero"`
 	Calls    []recentCall         `json:"c,omitempty"`
 	Outline  json.RawMessage      `json:"o,omitempty"`
+	Held     bool                 `json:"h,omitempty"`
 }
 
 type formSummary struct {
@@ -91,23 +94,18 @@ type formSummary struct {
 
 func (r *liveRun) summarize() summary {
 	s := r.state
-	sum := summary{Ruleset: s.Ruleset, Status: s.Status, Token: s.StartedBy.ID, StartedAt: s.StartedAt.UnixMilli(), Due: map[int]int64{}}
+	sum := summary{Ruleset: s.Ruleset, Status: s.Status, Token: s.StartedBy.ID, StartedAt: s.StartedAt.UnixMilli()}
 	if r.unloaded == nil && len(r.outermost().Expose) > 0 {
 		sum.Version = s.Version
 	}
 	sum.Accepted, sum.Answers, sum.Outline = standingIn(s), r.tally.answers, r.storedOutline()
 	sum.Calls = r.tally.calls
-	if due, ok := s.Due(); ok {
-		sum.Due[0] = millisecondsUp(due)
-	}
-	for _, effect := range s.Ready() {
-		sum.Due[effect.Number] = millisecondsUp(effect.Due)
-	}
+	sum.plan(s)
 	for _, f := range s.OpenForms() {
 		if f.Machine {
 			continue
 		}
-		form := formSummary{Pause: f.Pause, ExpiresAt: f.ExpiresAt.UnixMilli(), WaitingFor: f.WaitingFor(), OpenedAfter: r.tally.openedAt[f.Pause] - sum.StartedAt}
+		form := formSummary{Pause: f.Pause, ExpiresAt: listedDeadline(f), WaitingFor: f.WaitingFor(), OpenedAfter: r.tally.openedAt[f.Pause] - sum.StartedAt}
 		form.HandedOver = f.HandedOver
 		if f.AllowAgents {
 			form.Traits += allowsAgents
@@ -118,6 +116,25 @@ func (r *liveRun) summarize() summary {
 		sum.Forms = append(sum.Forms, form)
 	}
 	return sum
+}
+
+// plan notes the work that a run has due, and whether it is held.
+func (sum *summary) plan(s *run.State) {
+	sum.Due, sum.Held = map[int]int64{}, len(s.HeldForms()) > 0
+	if due, ok := s.Due(); ok {
+		sum.Due[0] = millisecondsUp(due)
+	}
+	for _, effect := range s.Ready() {
+		sum.Due[effect.Number] = millisecondsUp(effect.Due)
+	}
+}
+
+// listedDeadline puts a held form last.
+func listedDeadline(f *run.Form) int64 {
+	if f.Held != nil {
+		return math.MaxInt64
+	}
+	return f.ExpiresAt.UnixMilli()
 }
 
 // millisecondsUp never gives a time before t, at which its job would find nothing to do.
@@ -147,6 +164,9 @@ func index(c eventlog.Commit) []eventlog.Row {
 		Key:   be.AppendUint64(journal.GroupKey(s.Ruleset, string(s.Status), s.Token), uint64(c.Origin)),
 		Value: s.runValue(id, c.Time),
 	}}
+	if s.Held {
+		rows = append(rows, eventlog.Row{View: heldView, Key: id[:]})
+	}
 	if s.Outline != nil {
 		rows = append(rows, eventlog.Row{View: outlinesView, Key: be.AppendUint64(nil, uint64(c.Origin)), Value: s.Outline})
 	}
@@ -181,7 +201,7 @@ func (s summary) runValue(id uuid.UUID, at time.Time) []byte {
 	be, a := binary.BigEndian, s.Answers
 	v, answered := be.AppendUint64(id[:], uint64(s.StartedAt)), a.ByPeople+a.ByAgents > 0
 	switch {
-	case s.Status.Ended() && len(s.Due) == 0: // nothing is left to happen: retention counts from here
+	case s.Status.Ended() && len(s.Due) == 0 && !s.Held: // nothing is left to happen: retention counts from here
 		v = be.AppendUint64(v, uint64(at.UnixMilli()))
 	case answered:
 		v = be.AppendUint64(v, math.MaxInt64)

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +17,9 @@ func restoreCommand() *cobra.Command {
 		Short: "Unpack a backup into a new data folder, and verify it",
 		Long: `Unpack a backup into a missing or empty data folder, and verify it.
 
-A link that was used, or a token that was revoked, after the backup works again. The command
-lists them all. With --invalidate none works, and "fermata form list" gives the forms' new links.`,
+A backup does not know which links were used since, which tokens revoked or which users removed.
+So all of them are held until you release them; see "fermata held". With --invalidate the tokens
+are revoked instead, and "fermata form list" gives the forms' new links.`,
 		Example: "  fermata restore fermata.tar.gz --data restored",
 	}
 	invalidate := cmd.Flags().Bool("invalidate", false, "revoke every token, and end every link and sign-in")
@@ -30,37 +33,50 @@ lists them all. With --invalidate none works, and "fermata form list" gives the 
 			return r, false, fmt.Errorf("%s was not restored: %w", args[0], err)
 		}
 		return r, len(r.DamagedFiles) == 0, nil
-	}, printer.restoration)
+	}, func(p printer, r workflow.Restoration) { p.restoration(r, flagText(cmd, "data")) })
 }
 
-func (p printer) restoration(r workflow.Restoration) {
+func (p printer) restoration(r workflow.Restoration, dir string) {
 	const shown = 20
 	p.line("Restored the backup of %s.", moment(r.BackedUpAt))
 	p.verification(r.Verification)
-	credentials := count(len(r.Links), "link") + " and " + count(len(r.Tokens), "token")
-	switch {
-	case len(r.Links)+len(r.Tokens) == 0:
-		p.line("No link or token comes back to life.")
-	case r.Invalidated:
-		p.line(`Invalidated %s. Once the server runs, "fermata form list" gives the new links.`, credentials)
-	default:
-		p.line("%s come back to life, even if used or revoked since; --invalidate would end them.", credentials)
+	if r.Invalidated {
+		p.line(`Invalidated %s and %s. Once the server runs, "fermata form list" gives the new links.`, count(len(r.Links), "link"), count(len(r.Tokens), "token"))
+		p.line("If the server is given --key, change that too: it keeps alive the sessions of people with no account.")
+		r.Tokens = nil
+	} else if !r.HadKey {
+		p.line("The backup holds no key: the links work only if the server is given the same --key.")
 	}
+	held := len(r.Users) + len(r.Tokens) + len(r.Links)
+	if held == 0 {
+		p.line("There is no user, token or link to hold.")
+		return
+	}
+	p.line("Holding %s, %s and %s, which may have been removed, revoked or used since:",
+		count(len(r.Users), "user"), count(len(r.Tokens), "token"), count(len(r.Links), "link"))
 	var rows [][]string
-	for _, link := range r.Links[:min(len(r.Links), shown)] {
-		rows = append(rows, []string{"  link", link.RunID, link.Ruleset, "until " + moment(link.ExpiresAt)})
+	for _, user := range r.Users[:min(len(r.Users), shown)] {
+		rows = append(rows, []string{"  user", user.Email, strings.Join(user.Roles, ", ")})
 	}
 	for _, token := range r.Tokens[:min(len(r.Tokens), shown)] {
 		rows = append(rows, []string{"  token", token.ID, token.Name})
 	}
-	p.table(rows)
-	if more := len(r.Links) + len(r.Tokens) - len(rows); more > 0 {
-		p.line("  and %d more, which --json would list", more)
+	for _, link := range r.Links[:min(len(r.Links), shown)] {
+		rows = append(rows, []string{"  run", link.RunID, link.Ruleset})
 	}
-	switch {
-	case r.Invalidated:
-		p.line("If the server is given --key, change that too: the old key keeps the old links alive.")
-	case !r.HadKey:
-		p.line("The backup holds no key: the links work only if the server is given the same --key.")
+	if p.table(rows); held > len(rows) {
+		p.line(`  and %d more, which "fermata held list" gives`, held-len(rows))
 	}
+	p.line("Start the server. Remove, revoke or cancel what should not come back, then release the rest:")
+	p.line("  fermata held release --all --data %s", shellWord(dir))
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)
+
+// shellWord quotes text so that a POSIX shell reads it as one word.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

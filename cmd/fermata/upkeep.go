@@ -15,7 +15,7 @@ import (
 )
 
 func upkeepCommands() []*cobra.Command {
-	return []*cobra.Command{backupCommand(), restoreCommand(), verifyCommand(), compactCommand(), clusterCommand()}
+	return []*cobra.Command{backupCommand(), restoreCommand(), heldCommand(), verifyCommand(), compactCommand(), clusterCommand()}
 }
 
 func addUpkeepFlags(cmd *cobra.Command, upkeep *server.Upkeep) {

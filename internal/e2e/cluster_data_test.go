@@ -67,6 +67,8 @@ func TestAServerMovesIntoAClusterAndOutAgain(t *testing.T) {
 	dir := t.TempDir()
 	succeedsSaying(t, p.b.Try("restore", backup, "--data", dir), "1 file: all sound", "given the same --key")
 	restored := binary.Serve(t, binary.Options{Dir: dir, Flags: []string{"--key", string(key)}})
+	failsSaying(t, restored.Try("form", "show", kept.link), "on hold")
+	restored.Run("held", "release", "--all")
 	kept.workOn(t, restored)
 	restored.Stop()
 	restored.Run("verify")

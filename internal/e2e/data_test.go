@@ -119,19 +119,31 @@ func TestABackupRestoresRunsLinksTokensAndFiles(t *testing.T) {
 		return binary.Serve(t, binary.Options{Dir: dir}), said
 	}
 	revived, said := restore()
-	same(t, strings.Contains(said, "1 link and 1 token come back") && strings.Contains(said, run.RunID) && strings.Contains(said, token.ID), true)
+	same(t, strings.Contains(said, "0 users, 1 token and 1 link") && strings.Contains(said, run.RunID) && strings.Contains(said, token.ID), true)
+	same(t, strings.Contains(said, "fermata held release --all --data "+revived.Dir+"\n"), true)
+	revived.Await("on hold")
+	failsSaying(t, revived.Try("form", "submit", link, "decision=approve"), "held", "restored from a backup")
+	failsSaying(t, revived.Try("rulesets", "list", "--token", token.Secret), "this token is on hold")
+	succeedsSaying(t, revived.Try("held", "list"), token.ID, run.RunID)
+	succeedsSaying(t, revived.Try("token", "list"), "held")
+	succeedsSaying(t, revived.Try("runs", "show", run.RunID), "fermata held release")
+	same(t, revived.Try("held", "release").Code, 2)
+	failsSaying(t, revived.Try("held", "release", token.ID, "typo"), "typo")
+	succeedsSaying(t, revived.Try("held", "release", token.ID), "0 users, 1 token and the links of 0 runs")
+	succeedsSaying(t, revived.Try("held", "release", "--all"), "0 tokens and the links of 1 run")
 	same(t, binary.JSON[workflow.Result](revived, "form", "submit", link, "decision=approve", "--token", token.Secret).Status, workflow.Completed)
 	same(t, filesHolding(t, filepath.Join(revived.Dir, "files"), "content") != "", true)
 
 	renewed, _ := restore("--invalidate")
 	failsSaying(t, renewed.Try("form", "show", link), "no such link")
 	failsSaying(t, renewed.Try("rulesets", "list", "--token", token.Secret), "unauthorized")
+	renewed.Run("held", "release", run.RunID)
 	renewed.Run("form", "submit", binary.JSON[workflow.Result](renewed, "runs", "show", run.RunID).Form.URL, "decision=approve")
 
 	s.Kill() // which leaves server.json behind
 	s.Run("backup", file)
 	_, said = restore()
-	same(t, strings.Contains(said, "0 links and 1 token"), true)
+	same(t, strings.Contains(said, "1 token and 0 links"), true)
 
 	whole, err := os.ReadFile(file)
 	noError(t, err)

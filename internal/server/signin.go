@@ -12,6 +12,7 @@ import (
 	"github.com/fermata/fermata/mcp"
 	"github.com/fermata/fermata/ui"
 	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/workflow/access"
 )
 
 // SignIn configures how people sign in.
@@ -48,7 +49,15 @@ func (s *Server) pages() http.Handler {
 	})
 }
 
-func (s *Server) offerSetUp(ctx context.Context) (err error) {
+// offerSetUp tells the operator how to get in: after a restore, or while there is no administrator.
+func (s *Server) offerSetUp(ctx context.Context) error {
+	held, err := s.engine.Held(ctx, access.Operator(), workflow.Page{Limit: 1})
+	if err != nil {
+		return err
+	}
+	if len(held.Held) > 0 {
+		s.logger.Warn("users, tokens or links are on hold since a restore; run: fermata held list, then fermata held release --all")
+	}
 	if s.info.SetUpURL, err = s.engine.SetUpLink(ctx); s.info.SetUpURL == "" {
 		return err
 	}

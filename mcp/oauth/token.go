@@ -70,6 +70,8 @@ func (s server) exchange(w http.ResponseWriter, r *http.Request, request workflo
 		refuse(w, "invalid_grant", fault.From(err).Message)
 	case fault.Is(err, fault.Forbidden):
 		refuse(w, "invalid_target", fault.From(err).Message)
+	case fault.Is(err, fault.Held): // unlike invalid_grant, this lets a client keep its refresh token
+		answer(w, fault.From(err).Status(), object{"error": "temporarily_unavailable", "error_description": fault.From(err).Message})
 	case err != nil:
 		s.fail(w, r, err)
 	default:

@@ -13,6 +13,13 @@ func upkeepRoutes(e *workflow.Engine) resource {
 		method: "DELETE", path: v1 + "/runs/{id}", id: "eraseRun", summary: "Erase a run that has ended, with its files and NATS messages",
 		endpoint: does(func(c *call) error { return e.EraseRun(c.ctx, c.by, c.PathValue("id")) }),
 	}, {
+		method: "GET", path: v1 + "/held", id: "listHeld", summary: "List the users, tokens and runs that a restore has put on hold",
+		parameters: paging(),
+		endpoint:   paged(func(c *call, page workflow.Page) (workflow.HeldPage, error) { return e.Held(c.ctx, c.by, page) }),
+	}, {
+		method: "POST", path: v1 + "/held/release", id: "release", summary: "Let some or all of what is held work again",
+		endpoint: exchanges(func(c *call, r workflow.ReleaseRequest) (workflow.Released, error) { return e.Release(c.ctx, c.by, r) }),
+	}, {
 		method: "GET", path: v1 + "/backup", id: "backup", summary: "Download a backup of the log, the files and the key",
 		endpoint: endpoint{status: http.StatusOK, reply: content{gzipType: nil}, serve: func(c *call) error {
 			backup, err := e.Backup(c.ctx, c.by)

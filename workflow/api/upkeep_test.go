@@ -5,6 +5,8 @@ import "testing"
 var upkeepReach = []reachRow{
 	{"DELETE runs/{id}", "", ""},
 	{"GET backup", "", ""},
+	{"GET held", "", ""},
+	{"POST held/release", `{"all": true}`, ""},
 }
 
 func TestEraseARun(t *testing.T) {
