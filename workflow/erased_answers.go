@@ -15,6 +15,15 @@ import (
 
 // A later answer to a many-use link is committed on the first run, but belongs to the linked run that it starts.
 
+// linkedBy names that run if the event is such an answer.
+func linkedBy(event eventlog.Event) uuid.UUID {
+	var answer struct{ Run uuid.UUID }
+	if event.Type == "form.submitted" && bytes.Contains(event.Data, []byte(`"run":`)) {
+		_ = json.Unmarshal(event.Data, &answer) // whoever decodes the event reports that
+	}
+	return answer.Run
+}
+
 // withoutErasedAnswers is a log whose readers see no such answer once its linked run is erased.
 type withoutErasedAnswers struct{ eventlog.Log }
 
@@ -43,10 +52,8 @@ func (l withoutErasedAnswers) blankAll(ctx context.Context, commits []eventlog.C
 // blank empties the answers of erased runs, and reports whether there are any. It does not change its argument.
 func (l withoutErasedAnswers) blank(ctx context.Context, events []eventlog.Event) (_ []eventlog.Event, found bool, _ error) {
 	for i, event := range events {
-		var members map[string]json.RawMessage
-		var linked uuid.UUID
-		if event.Type != "form.submitted" || !bytes.Contains(event.Data, []byte(`"run":`)) ||
-			json.Unmarshal(event.Data, &members) != nil || json.Unmarshal(members["run"], &linked) != nil {
+		linked := linkedBy(event)
+		if linked == uuid.Nil {
 			continue
 		}
 		switch _, err := l.Log.Load(ctx, runStream(linked), math.MaxInt64, 1); {
@@ -55,12 +62,49 @@ func (l withoutErasedAnswers) blank(ctx context.Context, events []eventlog.Event
 		case !errors.Is(err, eventlog.ErrErased):
 			return nil, false, err
 		}
+		var members map[string]json.RawMessage
+		if err := json.Unmarshal(event.Data, &members); err != nil {
+			return nil, false, err
+		}
 		members["values"] = json.RawMessage("{}")
 		delete(members, "digest") // of the values
 		events, found = slices.Clone(events), true
 		events[i].Data, _ = json.Marshal(members) // they have just been decoded
 	}
 	return events, found, nil
+}
+
+// answerBehind finds the commit with the answer that started a linked run, given that run's first
+// position and first message. It looks back ever further, since the answer is mostly just before.
+func (e *Engine) answerBehind(ctx context.Context, origin eventlog.Position, started []byte) ([]eventlog.Position, error) {
+	var event struct {
+		Subject string
+		Data    struct {
+			LinkedFrom uuid.UUID `json:"linked_from"`
+		}
+	}
+	if json.Unmarshal(started, &event) != nil || event.Data.LinkedFrom == uuid.Nil {
+		return nil, nil //nolint:nilerr // what is not such an event has no answer behind it
+	}
+	log, first := e.config.log, runStream(event.Data.LinkedFrom)
+	if _, err := log.Load(ctx, first, math.MaxInt64, 1); errors.Is(err, eventlog.ErrErased) {
+		return nil, nil
+	}
+	isAnswer := func(stored eventlog.Event) bool { return linkedBy(stored).String() == event.Subject }
+	for end, span := origin-1, eventlog.Position(64); end > 0; end, span = end-min(end, span), 2*span {
+		for after := end - min(end, span); after < end; {
+			page, err := eventlog.FollowPastDamage(ctx, log, after, int(min(end-after, 1024)))
+			if err != nil {
+				return nil, err
+			}
+			for _, c := range page {
+				if after = c.Position; c.Stream == first && slices.ContainsFunc(c.Events, isAnswer) {
+					return []eventlog.Position{c.Position}, nil
+				}
+			}
+		}
+	}
+	return nil, nil
 }
 
 // wipeErasedAnswers takes those answers out of a store's commits. It returns the positions of all that have ever had one.

@@ -23,7 +23,7 @@ import (
 
 // Relay returns what publishes the events of runs on a NATS connection, once it is run.
 func (e *Engine) Relay(conn *nats.Conn) *relay.Relay {
-	config := relay.Config{Log: e.journal.Log, LogID: e.config.log.ID(), Conn: conn, Messages: e.messages, Logger: e.Logger()}
+	config := relay.Config{Log: e.journal.Log, LogID: e.config.log.ID(), Conn: conn, Messages: e.messages, Kin: e.answerBehind, Logger: e.Logger()}
 	if shared, ok := e.config.log.(*cluster.Log); ok {
 		config.InTurn, config.Replicas = shared.RelayInTurn, shared.Replicas()
 	}

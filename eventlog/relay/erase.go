@@ -22,6 +22,8 @@ type reader struct {
 	floor eventlog.Position
 	// overwrites rations the deletes that also wipe the disk: NATS writes up to 8 MB anew for each.
 	overwrites *rate.Limiter
+	// kin is [Config.Kin], or nil.
+	kin func(context.Context, eventlog.Position, []byte) ([]eventlog.Position, error)
 }
 
 func newReader(stream jetstream.Stream, logID string) *reader {
@@ -39,9 +41,10 @@ func (r *reader) delete(ctx context.Context, sequence uint64) error {
 type held struct {
 	sequence uint64
 	position eventlog.Position
+	data     []byte
 }
 
-var pastTheEnd = held{math.MaxUint64, math.MaxUint64}
+var pastTheEnd = held{sequence: math.MaxUint64, position: math.MaxUint64}
 
 func (r *reader) positionOf(msg *jetstream.RawStreamMsg) eventlog.Position {
 	digits, ours := strings.CutPrefix(msg.Header.Get(positionHeader), r.logID+":")
@@ -61,7 +64,7 @@ func (r *reader) from(ctx context.Context, sequence uint64) (held, error) {
 		case err != nil:
 			return pastTheEnd, err
 		case msg.Header.Get(positionHeader) != "":
-			return held{msg.Sequence, r.positionOf(msg)}, nil
+			return held{msg.Sequence, r.positionOf(msg), msg.Data}, nil
 		}
 		sequence = msg.Sequence + 1
 	}
@@ -99,7 +102,30 @@ func (r *reader) erase(ctx context.Context, tombstone eventlog.Commit) error {
 		return err
 	}
 	r.floor = min(m.position, tombstone.Position)
-	for _, position := range tombstone.Erased {
+	if r.kin != nil { // first, since the message that leads to them is about to go
+		if m, err = r.eraseKin(ctx, m, tombstone.Erased[0]); err != nil {
+			return err
+		}
+	}
+	return r.eraseAt(ctx, m, tombstone.Erased)
+}
+
+// eraseKin returns a message that is not after those of the erased stream, given the stream's first of all.
+func (r *reader) eraseKin(ctx context.Context, first held, origin eventlog.Position) (held, error) {
+	m, err := r.seek(ctx, first, origin)
+	if err != nil || m.position != origin {
+		return m, err
+	}
+	positions, err := r.kin(ctx, origin, m.data)
+	if err != nil {
+		return m, err
+	}
+	return m, r.eraseAt(ctx, first, positions)
+}
+
+// eraseAt deletes the messages at some positions, which are in order, given a message that is not after them.
+func (r *reader) eraseAt(ctx context.Context, m held, positions []eventlog.Position) (err error) {
+	for _, position := range positions {
 		for m, err = r.seek(ctx, m, position); err == nil && m.position == position; m, err = r.from(ctx, m.sequence+1) {
 			if err := r.delete(ctx, m.sequence); err != nil {
 				return fmt.Errorf("message %d: %w", m.sequence, err)

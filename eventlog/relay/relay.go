@@ -60,6 +60,9 @@ type Config struct {
 	// Messages returns what a commit other than a tombstone publishes, perhaps nothing. It may be asked
 	// again for any commit, and gets the damaged ones too. An error holds the relay at that commit until it passes.
 	Messages func(context.Context, eventlog.Commit) ([]Message, error)
+	// Kin, if set, names the earlier commits of other streams whose messages go with an erased
+	// stream's. It gets that stream's first position, and the data of its first message.
+	Kin func(ctx context.Context, origin eventlog.Position, first []byte) ([]eventlog.Position, error)
 	// MaxAge and MaxBytes bound a stream that the relay creates: by default 7 days
 	// and 1 GiB. A reader that falls further behind misses events. An existing
 	// stream keeps its own settings.

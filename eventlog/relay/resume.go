@@ -54,6 +54,7 @@ func (r *Relay) resume(ctx context.Context, js jetstream.JetStream) (resumption,
 	}
 	info := stream.CachedInfo()
 	from := resumption{reader: newReader(stream, r.config.LogID), sequence: info.State.LastSeq, limit: sizeLimit(js, info.Config)}
+	from.reader.kin = r.config.Kin
 	if info.Config.MaxAge > 0 {
 		from.oldest = time.Now().Add(-info.Config.MaxAge)
 	}

@@ -67,20 +67,12 @@ func Start(config Config) (*Broker, error) {
 		ownToken:     rand.Text(),
 		closing:      make(chan struct{}),
 	}
-	b.server, err = server.NewServer(&server.Options{
-		ServerName: "fermata",
-		DontListen: true, // the door does
-		NoSigs:     true,
-		MaxPayload: 8 << 20, // an event can outgrow its commit when it is written as JSON
-
-		JetStream:              true,
-		StoreDir:               config.StoreDir,
-		JetStreamMaxMemory:     64 << 20,
-		JetStreamMaxStore:      1 << 50, // by default, a stream's bound must fit in the disk's free space
-		DisableJetStreamBanner: true,
-
-		CustomClientAuthentication: gate{b},
-	})
+	if err := finishRewrite(config.StoreDir); err != nil {
+		return nil, fmt.Errorf("start NATS: %w", err)
+	}
+	options := storeOptions(config.StoreDir)
+	options.CustomClientAuthentication = gate{b}
+	b.server, err = server.NewServer(options)
 	if err != nil {
 		return nil, fmt.Errorf("start NATS: %w", err)
 	}
@@ -107,16 +99,35 @@ func Start(config Config) (*Broker, error) {
 	return b, nil
 }
 
+func storeOptions(storeDir string) *server.Options {
+	return &server.Options{
+		ServerName: "fermata",
+		DontListen: true, // the door does
+		NoSigs:     true,
+		MaxPayload: 8 << 20, // an event can outgrow its commit when it is written as JSON
+
+		JetStream:              true,
+		StoreDir:               storeDir,
+		JetStreamMaxMemory:     64 << 20,
+		JetStreamMaxStore:      1 << 50, // by default, a stream's bound must fit in the disk's free space
+		DisableJetStreamBanner: true,
+	}
+}
+
 func (b *Broker) start() error {
 	b.events = b.server.GlobalAccount()
 	if err := b.events.AddStreamExport(relay.Subjects, nil); err != nil {
 		return err
 	}
-	log := serverLog{b.logger, make(chan error, 1)}
-	b.server.SetLogger(log, false, false)
-	b.server.Start()
+	return startServer(b.server, b.logger)
+}
+
+func startServer(s *server.Server, logger *slog.Logger) error {
+	log := serverLog{logger, make(chan error, 1)}
+	s.SetLogger(log, false, false)
+	s.Start()
 	for len(log.fatal) == 0 {
-		if b.server.ReadyForConnections(50 * time.Millisecond) {
+		if s.ReadyForConnections(50 * time.Millisecond) {
 			return nil
 		}
 	}

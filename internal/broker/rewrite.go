@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -32,7 +31,7 @@ func streamsIn(storeDir string) string {
 // messages. First it lets erase delete more. Sequences, times and consumers stay as they are, and so do
 // all other streams. If it is cut short, the store keeps the old streams or gets the new ones at its next use.
 func Rewrite(ctx context.Context, storeDir string, erase func(*nats.Conn) error) error {
-	if _, err := os.Stat(storeDir); errors.Is(err, fs.ErrNotExist) {
+	if !exists(storeDir) {
 		return nil
 	}
 	unfinished := filepath.Join(storeDir, unfinishedFolder)
@@ -50,16 +49,14 @@ func Rewrite(ctx context.Context, storeDir string, erase func(*nats.Conn) error)
 			return err
 		}
 		return withStore(unfinished, func(fresh *server.Server) error {
-			streams, err := os.ReadDir(streamsIn(storeDir))
-			if errors.Is(err, fs.ErrNotExist) {
-				return nil
-			}
-			for _, stream := range streams {
-				if name := stream.Name(); err == nil && (name == relay.Stream || strings.HasPrefix(name, relay.Stream+"_")) {
-					err = copyStream(ctx, conn, name, fresh, filepath.Join(unfinished, "snapshot"))
+			for _, name := range []string{relay.Stream, TriggerStream} {
+				if exists(filepath.Join(streamsIn(storeDir), name)) {
+					if err := copyStream(ctx, conn, name, fresh, filepath.Join(unfinished, "snapshot")); err != nil {
+						return err
+					}
 				}
 			}
-			return err
+			return nil
 		})
 	})
 	if err == nil {
@@ -101,13 +98,13 @@ func finishRewrite(storeDir string) error {
 
 // withStore runs a server that only this process can reach, for as long as use takes.
 func withStore(storeDir string, use func(*server.Server) error) error {
-	s, err := server.NewServer(&server.Options{ServerName: "fermata", DontListen: true, NoSigs: true, MaxPayload: 8 << 20, JetStream: true, StoreDir: storeDir, JetStreamMaxMemory: 64 << 20, JetStreamMaxStore: 1 << 50})
+	s, err := server.NewServer(storeOptions(storeDir))
 	if err != nil {
 		return err
 	}
 	defer s.WaitForShutdown()
 	defer s.Shutdown()
-	if err := (&Broker{server: s, logger: slog.New(slog.DiscardHandler)}).start(); err != nil {
+	if err := startServer(s, slog.New(slog.DiscardHandler)); err != nil {
 		return err
 	}
 	return use(s)
@@ -165,6 +162,11 @@ func snapshot(ctx context.Context, conn *nats.Conn, name string, w io.Writer) (*
 			_ = chunk.Respond(nil) // or else the next chunk does not come
 		}
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func syncTree(root string) error {

@@ -107,6 +107,8 @@ func (in *Intake) adoptOrphans(ctx context.Context) {
 	if stream, _ := in.backlog.find(ctx, false); stream != nil {
 		for name := range stream.ConsumerNames(ctx).Name() {
 			in.listeners[name] = newListener(in, name)
+			// A crash leaves messages unacknowledged, whose runs may soon be erased. If this fails they come later.
+			_, _ = stream.ResetConsumer(ctx, name)
 		}
 	}
 }
