@@ -52,6 +52,31 @@ func (all *deliveries) watch(connection context.Context, w http.ResponseWriter, 
 	}
 }
 
+// of returns the delivery of a call, or nil if it has none or its request is over.
+func (all *deliveries) of(req *sdk.CallToolRequest) *delivery {
+	if req.Extra == nil {
+		return nil
+	}
+	found, _ := all.byNumber.Load(req.Extra.Header.Get(headerDelivery))
+	d, _ := found.(*delivery)
+	return d
+}
+
+// whileConnected ends a call that has no session when its client goes. For older revisions
+// the SDK would let it run on, and hold its request open meanwhile.
+func (all *deliveries) whileConnected(ctx context.Context, req *sdk.CallToolRequest) (context.Context, func()) {
+	d := all.of(req)
+	if d == nil || req.Session.ID() != "" {
+		return ctx, func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	detach := context.AfterFunc(d.connection, cancel)
+	return ctx, func() {
+		detach()
+		cancel()
+	}
+}
+
 func (d *delivery) Unwrap() http.ResponseWriter { return d.ResponseWriter }
 
 // Write looks at the connection first, since a client that has read its reply may close it at once.
@@ -87,15 +112,14 @@ func (c *call) once(ctx context.Context, repeatable bool, do func(context.Contex
 	if repeatable {
 		return do(ctx)
 	}
-	found, underWay := c.deliveries.byNumber.Load(c.request.Extra.Header.Get(headerDelivery))
-	if !underWay {
+	d := c.deliveries.of(c.request)
+	if d == nil {
 		return nil, errStreamBroke
 	}
 	ctx, begun, err := c.engine.BeginCall(ctx, c.p, c.request.Params.Name+" "+expr.Text(map[string]any(c.given)))
 	if err != nil {
 		return nil, err
 	}
-	d := found.(*delivery)
 	if !d.expect(begun, false) {
 		begun.End(false)
 		return nil, errStreamBroke

@@ -105,6 +105,8 @@ func (t *tool) describe() *sdk.Tool {
 // addTool uses the SDK's raw form, which keeps numbers exact and leaves validation to forms.
 func (s *server) addTool(t *tool) {
 	s.sdk.AddTool(t.describe(), func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		ctx, cancel := s.deliveries.whileConnected(ctx, req)
+		defer cancel()
 		defer reportProgress(ctx, req)()
 		result, err := t.serve(ctx, &call{server: s, output: t.output, p: s.who(), request: req})
 		if err != nil {

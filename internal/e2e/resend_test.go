@@ -152,7 +152,8 @@ func TestDisablingMCPEndsItsOpenStreams(t *testing.T) {
 	s := binary.Serve(t, binary.Options{Flags: []string{"--allow-host", "127.0.0.1"}})
 	s.Run("mcp", "enable")
 	shop, told := newTill(t, s), "nothing yet"
-	shop.interrupted(func(ctx context.Context) { told = shop.charge(ctx, s, `{}`) }, func(func()) { s.Run("mcp", "disable") })
-	close(*shop.gate.Load())
+	run := shop.interrupted(func(ctx context.Context) { told = shop.charge(ctx, s, `{}`) }, func(func()) { s.Run("mcp", "disable") })
 	same(t, told, "")
+	same(t, strings.Contains(s.Run("runs", "list", "--status", "running"), run), true)
+	close(*shop.gate.Load())
 }
