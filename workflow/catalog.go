@@ -256,6 +256,7 @@ func (e *Engine) changeCatalog(ctx context.Context, propose func(*catalog) ([]ca
 		return err
 	}
 	_, err = e.currentCatalog(context.WithoutCancel(ctx)) // those who watch must hear, even if the caller has left
+	e.awaitListener(ctx)
 	return err
 }
 

@@ -48,6 +48,8 @@ type Config struct {
 	Logger *slog.Logger
 	// Observer hears of commits and effects.
 	Observer Observer
+	// Listener, if set, is what feeds [Engine.Consume].
+	Listener Listener
 	// Cluster, if set, makes the engine one node of many. Dir then holds its copy of their log, and Key is required.
 	Cluster *Cluster
 

@@ -103,6 +103,7 @@ func (e *Engine) judge(c *catalog, p access.Principal, sets []*ruleset.RuleSet, 
 	problems := slices.Concat(parsed, ruleset.Link(sets, c.callableFrom(p)), promptCollisions(c, sets), e.toolCollisions(c, sets))
 	for _, rs := range sets {
 		problems = append(problems, e.missingSettings(rs)...)
+		problems = append(problems, e.listeningGaps(rs)...)
 	}
 	return problems
 }

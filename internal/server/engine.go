@@ -40,6 +40,7 @@ func (s *Server) openEngine(ctx context.Context) error {
 		Vars:       s.config.Vars,
 		Secrets:    s.config.Secrets,
 		Logger:     s.logger,
+		Listener:   s.intake,
 		Cluster:    cluster,
 		Observer:   workflow.Observer{Commit: s.observeCommit, Effect: s.observeEffect},
 	})
