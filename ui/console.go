@@ -167,7 +167,7 @@ func withQuery(ctx context.Context, name, value string) string {
 }
 
 var statusTones = map[string]tone{
-	"running": info, "open": info, "paused": warning, "waiting": warning, "pending": warning,
+	"running": info, "open": info, "paused": warning, "waiting": warning, "pending": warning, "held": warning,
 	"completed": success, "accepted": success, "passed": success, "active": success,
 	"failed": danger, "timed_out": danger, "rejected": danger,
 }

@@ -50,6 +50,9 @@ func explain(refusal *fault.Error) outcome {
 	if known, ok := refusals[refusal.Code]; ok {
 		return known
 	}
+	if refusal.Code == fault.Held {
+		return outcome{warning, clockGlyph, "On hold", sentence(refusal.Message) + " Ask whoever runs the server to release it, then load this page again. Nothing was stored."}
+	}
 	title := "This could not be accepted"
 	if refusal.Code == fault.TooLarge {
 		title = "This is too large"
@@ -66,7 +69,7 @@ func (s *site) refuse(w http.ResponseWriter, r *http.Request, err error) {
 // report logs a failure of the server, by its route since the path may hold a token, and sets Retry-After.
 func (s *site) report(w http.ResponseWriter, r *http.Request, err error) *fault.Error {
 	refusal := fault.From(err)
-	if refusal.Status() >= http.StatusInternalServerError && r.Context().Err() == nil {
+	if refusal.Status() >= http.StatusInternalServerError && refusal.Code != fault.Held && r.Context().Err() == nil {
 		s.engine.Logger().Error("page failed", "route", r.Pattern, "error", refusal.Message, "cause", refusal.Unwrap())
 	}
 	if refusal.RetryAfter > 0 {

@@ -50,7 +50,7 @@ func (s *site) signedIn(r *http.Request) (access.Principal, error) {
 		switch user, err := s.engine.AuthenticateSession(r.Context(), cookie.Value); {
 		case err == nil:
 			return user, nil
-		case fault.Is(err, fault.Unavailable):
+		case fault.Is(err, fault.Unavailable), fault.Is(err, fault.Held):
 			return access.LinkHolder(), err
 		}
 	}

@@ -44,6 +44,8 @@ func tokenStatus(t workflow.Token) string {
 		return "revoked"
 	case !t.ExpiresAt.IsZero() && t.ExpiresAt.Before(time.Now()):
 		return "expired"
+	case t.Held:
+		return "held"
 	}
 	return "active"
 }

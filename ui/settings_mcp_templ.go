@@ -416,7 +416,7 @@ func tokenRow(t workflow.Token) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if tokenStatus(t) == "active" {
+		if status := tokenStatus(t); status == "active" || status == "held" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "<div class=\"toolbar unbroken\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

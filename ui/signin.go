@@ -45,6 +45,9 @@ func (c *credentials) refused(email string, refusal *fault.Error) {
 }
 
 func whenToRetry(refusal *fault.Error) string {
+	if refusal.Code == fault.Held {
+		return " Ask whoever runs the server to release it."
+	}
 	if refusal.RetryAfter == 0 {
 		return ""
 	}

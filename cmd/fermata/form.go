@@ -63,7 +63,7 @@ func formList() *cobra.Command {
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
 		return call(cmd, api, client.Route(http.MethodGet, "forms").Where(pageQuery(cmd)), func(p printer, list workflow.FormPage) {
 			page(p, "open forms", "RULE SET,TITLE,EXPIRES,LINK", list.Forms, list.NextCursor, func(form workflow.OpenForm) []string {
-				return []string{form.Ruleset, form.Title, moment(form.ExpiresAt), form.URL}
+				return []string{form.Ruleset, form.Title, deadline(form.FormSummary), form.URL}
 			})
 		})
 	}))

@@ -15,13 +15,20 @@ func (d *details) addForm(form workflow.FormSummary) {
 		d.add("opens for", "a person who signs in")
 	}
 	d.add("waits for", strings.Join(form.WaitingFor, ", "))
-	d.add("expires", moment(form.ExpiresAt))
+	d.add("expires", deadline(form))
 	if form.UsesLeft > 1 {
 		d.add("uses left", strconv.Itoa(form.UsesLeft))
 	}
 	if form.AllowAgents {
 		d.add("agents", "may answer")
 	}
+}
+
+func deadline(form workflow.FormSummary) string {
+	if form.Held {
+		return "not while held"
+	}
+	return moment(form.ExpiresAt)
 }
 
 func (p printer) openForm(form workflow.OpenForm) {

@@ -105,10 +105,12 @@ func tokenState(token workflow.Token) string {
 	switch {
 	case !token.RevokedAt.IsZero():
 		return "revoked"
+	case !token.ExpiresAt.IsZero() && token.ExpiresAt.Before(time.Now()):
+		return "expired"
+	case token.Held:
+		return "held"
 	case token.ExpiresAt.IsZero():
 		return "valid"
-	case token.ExpiresAt.Before(time.Now()):
-		return "expired"
 	}
 	return "valid until " + moment(token.ExpiresAt)
 }

@@ -46,6 +46,9 @@ func userAdd() *cobra.Command {
 		}
 		return call(cmd, api, client.Route(http.MethodPut, "users", args[0]).With(request), func(p printer, user workflow.SavedUser) {
 			p.line("Saved %s (roles: %s).", user.Email, roleList(user.User))
+			if user.Held {
+				p.line("The account is on hold since a restore. To let it work: fermata held release %s", shellWord(user.Email))
+			}
 			if user.PasswordURL != "" {
 				p.line("They can choose a password at this link, once, within 3 days:")
 				p.line("%s", user.PasswordURL)
@@ -81,6 +84,9 @@ func userList() *cobra.Command {
 				password := "not set"
 				if user.HasPassword {
 					password = "set"
+				}
+				if user.Held {
+					user.Email += " (held)"
 				}
 				return []string{user.Email, roleList(user), password, moment(user.CreatedAt)}
 			})

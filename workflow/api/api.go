@@ -96,7 +96,7 @@ func (m methods) handler(e *workflow.Engine) http.HandlerFunc {
 			return
 		}
 		refusal := fault.From(err)
-		if refusal.Status() >= http.StatusInternalServerError && c.ctx.Err() == nil {
+		if refusal.Status() >= http.StatusInternalServerError && refusal.Code != fault.Held && c.ctx.Err() == nil {
 			// The route, never the URL: that may hold a link.
 			e.Logger().Error("API request failed", "route", route.id, "error", refusal.Message, "cause", refusal.Unwrap())
 		}
