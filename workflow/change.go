@@ -145,6 +145,7 @@ func (r *liveRun) env(ctx context.Context) run.Env {
 		Elapsed:    func() time.Duration { return time.Since(began) },
 		Nonce:      func() string { return rand.Text()[:12] },
 		Members:    func(role string) ([]string, error) { return r.engine.members(ctx, role) },
+		Removed:    func(email string) (bool, error) { return r.engine.users().Deleted(ctx, email) },
 		Acceptance: func(f run.Finding, notBy string) (*run.Acceptance, error) { return r.engine.acceptance(ctx, f, notBy) },
 		Stored:     run.Stored{Events: r.tally.events, Bytes: r.bytes},
 		Slice:      slice,

@@ -121,3 +121,59 @@ func TestAnAdministratorReassignsAnyForm(t *testing.T) {
 		}
 	})
 }
+
+func TestAFormThatNobodyCouldFinishFailsAtOnce(t *testing.T) {
+	onBothLogs(t, func(t *testing.T, r *rig) {
+		r.colleague("dev", "pair")
+		r.colleague("ann", "pair", "interns")
+		r.colleague("gone")
+		r.check(r.RemoveUser(r.ctx, operator, "gone@x.test"))
+		const few, nobody = "needs 2 more answers, but only 1 of the assignees may", "none of the assignees may answer"
+		for settings, want := range map[string]string{
+			`assignees: [dev@x.test, ann@x.test], quorum: 2`:                              few,
+			`assignees: ["role:pair"], quorum: 2`:                                         few,
+			`assignees: [ann@x.test], quorum: 2, escalate: {after: 1h, to: [dev@x.test]}`: few,
+			`assignees: [ann@x.test], quorum: 2, escalate: {after: 2d, to: [bob@x.test]}`: few,
+			`assignees: [DEV@x.test]`:                                                     nobody,
+			`assignees: [gone@x.test]`:                                                    nobody,
+			`assignees: [ann@x.test], exclude: ["role:interns"]`:                          nobody,
+			`assignees: ["role:later"], exclude: ["role:later"]`:                          nobody,
+
+			`assignees: [dev@x.test, ann@x.test], quorum: 2, allow_self: true`:            "",
+			`assignees: [dev@x.test, "role:later"]`:                                       "",
+			`assignees: ["role:interns"], quorum: 2`:                                      "",
+			`assignees: [ann@x.test], quorum: 2, escalate: {after: 1h, to: [bob@x.test]}`: "",
+		} {
+			run := r.askApproval(settings)
+			if failed := run.Error != nil; failed != (want != "") || failed && !strings.Contains(run.Error.Message, want) {
+				t.Errorf("%s gave %s, want %q", settings, r.json(run), want)
+			}
+		}
+
+		run := r.askApproval(`assignees: [dev@x.test], escalate: {after: 1h, to: [ann@x.test]}`)
+		r.same(r.expect(run, workflow.Paused).Form.WaitingFor, []string{"ann@x.test"})
+
+		r.publish(`{name: gated, rules: [{do: [{check: {assert: "false", accept: {by: [dev@x.test]}}}]}]}`)
+		r.says(r.expect(r.startAs(r.agentOf("dev"), "gated", nil), workflow.Failed).Error.Message, nobody)
+	})
+}
+
+func TestARemovedUserIsNotReminded(t *testing.T) {
+	withRemote(t, func(_ *testing.T, r *rig, far *remote) {
+		r.colleague("ann")
+		r.askApproval(`assignees: [ann@x.test, bob@x.test], remind_every: 1h, ` + tellAssignees)
+		r.check(r.RemoveUser(r.ctx, operator, "ann@x.test"))
+		r.pass(time.Hour)
+		r.heard(far, "0s:ann+bob 1h0m0s:bob", 2)
+	})
+}
+
+func TestAssigneesAreSentTheLinkThatReplacesTheirs(t *testing.T) {
+	withRemote(t, func(_ *testing.T, r *rig, far *remote) {
+		run := r.askApproval(`assignees: [ann@x.test], notify: [{call: {text: "{{ link }}"}}]`)
+		form, err := r.RevokeLink(r.ctx, operator, run.RunID)
+		r.check(err)
+		r.pass(0)
+		r.same(far.lastText(), form.URL)
+	})
+}

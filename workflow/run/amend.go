@@ -36,12 +36,17 @@ type FormRevoked struct {
 }
 
 func (e *FormRevoked) decide(d *decision) error {
-	if err := d.Form(e.Pause).Usable(d.env.Now); err != nil && !fault.Is(err, fault.Held) {
+	f := d.Form(e.Pause)
+	if err := f.Usable(d.env.Now); err != nil && !fault.Is(err, fault.Held) {
 		return err
 	}
 	e.Nonce = d.env.Nonce()
 	d.emit(e)
-	return nil
+	if f.Held != nil {
+		return nil
+	}
+	// Without assignees nobody is told, since it may be notify that sent the link astray.
+	return d.tell(f, f.WaitingFor())
 }
 
 func (e *FormRevoked) apply(s *State, _ time.Time) { s.Form(e.Pause).Nonce = e.Nonce }
