@@ -27,6 +27,7 @@ func runSchema(outputs forms.Fields) map[string]any {
 		{Name: "ruleset", Type: forms.String},
 		{Name: "version", Type: forms.String},
 		{Name: "status", Type: forms.String, Options: statuses},
+		{Name: "stuck", Type: forms.String},
 		{Name: "outputs", Type: forms.Object, Fields: outputs},
 		{Name: "decision", Type: forms.String, Options: []any{"allow", "deny"}, Description: "What the rule set's checks decided."},
 		{Name: "findings", Type: forms.List, Description: "The checks that did not hold.", Items: &forms.Field{Type: forms.Object, Fields: forms.Fields{
@@ -83,6 +84,8 @@ func (c *call) narrate(r workflow.Result) string {
 		follow = " Follow it with get_run and wait_seconds; do not start it again."
 	}
 	switch {
+	case r.Stuck != "" && !r.Status.Ended():
+		return fmt.Sprintf("%s is stuck: %s. The server keeps trying. Tell the operator; do not start it again.", run, r.Stuck)
 	case r.Status == workflow.Paused && r.Form != nil:
 		return run + " is paused" + c.narrateForm(r.Form, follow)
 	case r.Status == workflow.Waiting && !r.WaitingUntil.IsZero():

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,7 +21,7 @@ var (
 
 	runFilterParams = forms.Fields{
 		{Name: "ruleset", Type: forms.String, Description: "Only runs of this rule set."},
-		{Name: "status", Type: forms.String, Options: statuses, Description: "Only runs with this status."},
+		{Name: "status", Type: forms.String, Options: append(slices.Clip(statuses), string(workflow.Stuck)), Description: "Only runs with this status."},
 		cursorParam, limitParam,
 	}
 )

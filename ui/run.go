@@ -23,8 +23,13 @@ type runView struct {
 
 func (v runView) path() string { return "/runs/" + v.RunID }
 
-// tag changes with every event.
-func (v runView) tag() string { return fmt.Sprintf(`"%d"`, v.Events) }
+// tag changes with every event, and with being stuck, which is none.
+func (v runView) tag() string {
+	if v.Stuck != "" {
+		return fmt.Sprintf(`"%d-stuck"`, v.Events)
+	}
+	return fmt.Sprintf(`"%d"`, v.Events)
+}
 
 func (v runView) pageOf(number int) string {
 	return fmt.Sprint(v.path(), "?from=", (number-1)/timelinePageSize*timelinePageSize+1)

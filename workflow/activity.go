@@ -20,6 +20,8 @@ type Activity struct {
 	// FormsOpenedAt is of the open forms with the nearest deadlines. MoreForms says that there are others.
 	FormsOpenedAt []time.Time
 	MoreForms     bool
+	// Stuck is as in [Census].
+	Stuck int
 }
 
 // A RunActivity is a run with the answers that it has had.
@@ -57,6 +59,6 @@ func (e *Engine) Activity(ctx context.Context, p access.Principal) (a Activity, 
 	for _, row := range open {
 		a.FormsOpenedAt = append(a.FormsOpenedAt, timeAt(row.Value))
 	}
-	a.MoreRuns, a.MoreForms = moreRuns, moreForms
+	a.MoreRuns, a.MoreForms, a.Stuck = moreRuns, moreForms, len(e.scheduler.stuckRuns(anyParty))
 	return a, err
 }

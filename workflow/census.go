@@ -27,7 +27,7 @@ type Census struct {
 // Census reads one row for each unfinished run and open form, and none for the
 // runs that have ended. It is no snapshot: a run that moves meanwhile may count twice or not at all.
 func (e *Engine) Census(ctx context.Context) (Census, error) {
-	c := Census{Runs: map[Status]int{Running: 0, Paused: 0, Waiting: 0}, Stuck: len(e.scheduler.stuckRuns(func(party) bool { return true }))}
+	c := Census{Runs: map[Status]int{Running: 0, Paused: 0, Waiting: 0}, Stuck: len(e.scheduler.stuckRuns(anyParty))}
 	err := e.countGroups(ctx, runsView,
 		func(group []string) bool { return !Status(group[1]).Ended() },
 		func(group []string, n int) { c.Runs[Status(group[1])] += n })

@@ -55,6 +55,8 @@ func (e *Engine) storeSource(ctx context.Context, rs *ruleset.RuleSet) error {
 type compiledSets struct {
 	mu        sync.Mutex
 	byVersion map[string]*ruleset.RuleSet
+	// broken holds the error of each version that does not compile, which its stuck runs ask for again and again.
+	broken sync.Map
 }
 
 func (c *compiledSets) get(version string) *ruleset.RuleSet {
@@ -78,9 +80,13 @@ func (e *Engine) version(ctx context.Context, version string) (*ruleset.RuleSet,
 	if rs := e.compiled.get(version); rs != nil {
 		return rs, nil
 	}
+	if err, known := e.compiled.broken.Load(version); known {
+		return nil, err.(error)
+	}
 	rs, err := e.compile(ctx, version)
 	if _, broken := errors.AsType[ruleset.Problems](err); broken { // they quote the source, and are no fault of the caller
 		err = fault.New(fault.Internal, "this run's rule set no longer compiles on this server").WithCause(err)
+		e.compiled.broken.Store(version, err)
 	}
 	return rs, err
 }

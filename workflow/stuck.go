@@ -50,6 +50,8 @@ func (s *scheduler) troubleOf(stream string) error {
 	return s.stuck[stream]
 }
 
+func anyParty(party) bool { return true }
+
 func (s *scheduler) stuckRuns(wanted func(party) bool) (ids []uuid.UUID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -82,6 +82,7 @@ func resultDetails(r workflow.Result) details {
 	d.add("run", r.RunID)
 	d.add("rule set", strings.TrimSpace(r.Ruleset+" "+shortVersion(r.Version)))
 	d.add("status", string(r.Status))
+	d.add("stuck", r.Stuck)
 	d.add("decision", r.Decision)
 	d.add("linked from", r.LinkedFrom)
 	d.add("waits until", moment(r.WaitingUntil))

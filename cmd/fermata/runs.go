@@ -31,12 +31,16 @@ func runsList() *cobra.Command {
 		request := client.Route(http.MethodGet, "runs").Where(pageQuery(cmd, "ruleset", "status"))
 		return call(cmd, api, request, func(p printer, list workflow.RunPage) {
 			page(p, "runs", "RUN,RULE SET,STATUS,STARTED", list.Runs, list.NextCursor, func(run workflow.RunSummary) []string {
-				return []string{run.RunID, run.Ruleset, string(run.Status), moment(run.StartedAt)}
+				status := string(run.Status)
+				if run.Stuck != "" {
+					status += " (stuck)"
+				}
+				return []string{run.RunID, run.Ruleset, status, moment(run.StartedAt)}
 			})
 		})
 	}))
 	cmd.Flags().String("ruleset", "", "only runs of the rule set with this `name`")
-	cmd.Flags().String("status", "", "only runs with this `status`: running, paused, waiting, completed, failed, expired, cancelled or timed_out")
+	cmd.Flags().String("status", "", "only runs with this `status`: running, paused, waiting, completed, failed, expired, cancelled or timed_out; or those that are stuck")
 	return cmd
 }
 

@@ -2,19 +2,21 @@ package server
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"log/slog"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/admission"
 	"github.com/fermata/fermata/workflow"
 )
 
 // An exchange is one request and its response, as the server watches them.
 type exchange struct {
 	http.ResponseWriter
+	pass   pass
 	body   meteredBody
 	began  time.Time
 	status int
@@ -22,15 +24,23 @@ type exchange struct {
 	overruled bool
 }
 
-// WriteHeader keeps a handler from blaming the client for a body that there was no room for.
+// WriteHeader keeps a handler from blaming the client for a request that there was no room for.
 func (x *exchange) WriteHeader(status int) {
 	if x.status != 0 {
 		return
 	}
-	if x.overruled = status >= http.StatusBadRequest && errors.Is(x.body.err, errNoRoom); x.overruled {
-		x.status = http.StatusServiceUnavailable
+	refusal := x.pass.refusal.Load()
+	if x.overruled = refusal != nil && status >= http.StatusBadRequest; x.overruled {
 		clear(x.Header())
-		refuseOverload(x.ResponseWriter, "large bodies")
+	}
+	// On a connection that is kept, the answer would wait for the rest of the body.
+	if refusal != nil || x.body.ReadCloser != nil && !x.body.whole.Load() && !x.pass.isAdmitted() {
+		x.Header().Set("Connection", "close")
+	}
+	if x.overruled {
+		x.status = refusal.Status()
+		x.Header().Set("Retry-After", "1")
+		refuse(x.ResponseWriter, refusal)
 		return
 	}
 	x.status = status
@@ -38,7 +48,7 @@ func (x *exchange) WriteHeader(status int) {
 }
 
 func (x *exchange) Write(p []byte) (int, error) {
-	if x.status = cmp.Or(x.status, http.StatusOK); x.overruled {
+	if x.WriteHeader(http.StatusOK); x.overruled {
 		return len(p), nil
 	}
 	return x.ResponseWriter.Write(p)
@@ -57,6 +67,8 @@ func (s *Server) supervise(next http.Handler) http.Handler {
 		if s.config.Cluster {
 			ctx = eventlog.AsOf(ctx, x.began)
 		}
+		ctx, cancel := context.WithCancel(admission.With(ctx, &x.pass))
+		defer cancel()
 		r = r.WithContext(ctx) // a copy, since net/http looks at the body that it made
 		defer func() {
 			method, route, status := methodOf(r), routeOf(r), cmp.Or(x.status, http.StatusOK)
@@ -66,17 +78,17 @@ func (s *Server) supervise(next http.Handler) http.Handler {
 			s.logger.LogAttrs(ctx, slog.LevelDebug, "request",
 				slog.String("method", method), slog.String("route", route), slog.Int("status", status), slog.Duration("took", took))
 		}()
-		if lane := s.lanes.of(r); lane != nil {
-			if !lane.take(1) {
-				refuseOverload(x, "requests")
-				return
-			}
-			defer lane.give(1)
-		}
 		if r.Body != http.NoBody {
-			x.body = meteredBody{ReadCloser: r.Body, response: x, room: &s.bodies, stall: s.limits.stall}
+			x.body = meteredBody{ReadCloser: r.Body, response: x, stall: s.limits.stall}
 			r.Body = &x.body
-			defer func() { s.bodies.give(x.body.held) }()
+		}
+		x.pass.lanes, x.pass.lane, x.pass.interrupt = s.lanes, s.lanes.of(r), func() {
+			cancel()
+			x.body.interrupt()
+		}
+		if r.ContentLength != 0 || r.URL.Path != "/healthz" && r.URL.Path != "/readyz" { // a health check is never refused
+			s.lanes.strangers.enter(&x.pass)
+			defer x.pass.end()
 		}
 		next.ServeHTTP(x, r)
 	})

@@ -16,6 +16,7 @@ const censusRest = 100
 
 var (
 	runsGauge     = prometheus.NewDesc("fermata_runs", "Runs that have not ended.", []string{"status"}, nil)
+	stuckGauge    = prometheus.NewDesc("fermata_stuck_runs", "Runs whose due work this server cannot do.", nil, nil)
 	formsGauge    = prometheus.NewDesc("fermata_open_forms", "Forms that wait for an answer.", nil, nil)
 	overdueGauge  = prometheus.NewDesc("fermata_timer_lag_seconds", "How late the most overdue timer is.", nil, nil)
 	relayGauge    = prometheus.NewDesc("fermata_relay_lag_commits", "Commits that NATS has yet to acknowledge.", nil, nil)
@@ -32,7 +33,7 @@ type gauges struct {
 }
 
 func (*gauges) Describe(out chan<- *prometheus.Desc) {
-	for _, gauge := range []*prometheus.Desc{runsGauge, formsGauge, overdueGauge, relayGauge, inFlightGauge} {
+	for _, gauge := range []*prometheus.Desc{runsGauge, stuckGauge, formsGauge, overdueGauge, relayGauge, inFlightGauge} {
 		out <- gauge
 	}
 }
@@ -42,8 +43,8 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, value, labels...)
 	}
 	ctx, lanes := context.Background(), g.server.lanes
-	for name, lane := range map[string]*quota{"web": &lanes.web, "mcp": &lanes.agents, "mcp_stream": &lanes.streams} {
-		set(inFlightGauge, float64(lane.used.Load()), name)
+	for name, n := range map[string]int64{"web": lanes.web.Used(), "mcp": lanes.agents.Used(), "mcp_stream": lanes.streams.Used(), "strangers": lanes.strangers.count()} {
+		set(inFlightGauge, float64(n), name)
 	}
 	if lag, err := g.server.relay.Lag(ctx); err != nil {
 		out <- prometheus.NewInvalidMetric(relayGauge, err)
@@ -58,6 +59,7 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 	for status, n := range census.Runs {
 		set(runsGauge, float64(n), string(status))
 	}
+	set(stuckGauge, float64(census.Stuck))
 	set(formsGauge, float64(census.OpenForms))
 	set(overdueGauge, census.TimerLag.Seconds())
 }

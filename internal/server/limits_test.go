@@ -20,16 +20,25 @@ func wantOverload(t *testing.T, got reply) {
 	}
 }
 
-func TestAFullLaneRefusesAtOnceAndSparesTheOthers(t *testing.T) {
-	r := newRig(t, func(_ *Config, l *limits) { l.calls = 2 })
+// newToken returns an Authorization header.
+func (r *rig) newToken() string {
+	var created struct{ Token string }
+	must(r.t, json.Unmarshal([]byte(r.want(200, "POST", "/api/v1/tokens", `{"name":"a","all_rulesets":true}`).body), &created))
+	return "Bearer " + created.Token
+}
+
+func TestACallerPastItsShareOfALaneIsRefusedAtOnceAndAlone(t *testing.T) {
+	r := newRig(t, func(_ *Config, l *limits) { l.calls = 4 })
+	other := r.newToken()
 	held := []*wire{r.begin("POST", startPath, 2, "{"), r.begin("POST", startPath, 2, "{")}
-	eventually(t, "the lane filled", func() bool { return r.lanes.web.used.Load() == 2 })
+	eventually(t, "the lane filled", func() bool { return r.lanes.web.Used() == 2 })
 
 	wantOverload(t, r.begin("POST", startPath, 100, "").reply()) // it does not wait for the body
 	r.want(200, "GET", "/healthz", "")
 	r.want(200, "GET", "/readyz", "")
 	r.want(401, "POST", "/mcp", "{}")
-	wantMetrics(r, `fermata_http_requests_in_flight{lane="web"} 2`, `fermata_http_requests_total{code="503",method="POST",route="none"} 1`)
+	r.pause("", "Authorization", other)
+	wantMetrics(r, `fermata_http_requests_in_flight{lane="web"} 2`, `fermata_http_requests_total{code="503",method="POST",route="/api/v1/rulesets/{name}/runs"} 1`)
 
 	for _, w := range held {
 		_, _ = io.WriteString(w, "}")
@@ -42,27 +51,28 @@ func TestAFullLaneRefusesAtOnceAndSparesTheOthers(t *testing.T) {
 
 func TestMCPStreamsHaveALaneOfTheirOwn(t *testing.T) {
 	r := newRig(t, func(_ *Config, l *limits) { l.streams = 0 })
-	var created struct{ Token string }
-	must(t, json.Unmarshal([]byte(r.want(200, "POST", "/api/v1/tokens", `{"name":"a","all_rulesets":true}`).body), &created))
-	wantOverload(t, r.call("GET", "/mcp", "", "Authorization", "Bearer "+created.Token))
-	wantOverload(t, r.call("POST", "/mcp", "{}", "Authorization", "Bearer "+created.Token, "Mcp-Method", "subscriptions/listen"))
-	r.want(200, "POST", "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`, "Authorization", "Bearer "+created.Token)
+	token := r.newToken()
+	wantOverload(t, r.call("GET", "/mcp", "", "Authorization", token))
+	wantOverload(t, r.call("POST", "/mcp", "{}", "Authorization", token, "Mcp-Method", "subscriptions/listen"))
+	r.want(200, "POST", "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`, "Authorization", token)
 }
 
 func TestLargeBodiesShareABudgetThatSmallOnesDoNotNeed(t *testing.T) {
-	const budget = 100 << 10
-	r := newRig(t, func(_ *Config, l *limits) { l.bodyBytes = budget })
-	large := strings.Repeat(" ", budget+freeBodyBytes-2) + "{}"
+	const size = 100 << 10
+	r := newRig(t, func(_ *Config, l *limits) { l.bodyBytes = 6 * size }) // a caller gets half, which decodes one such body
+	other, large := r.newToken(), strings.Repeat(" ", size-2)+"{}"
 	first := r.begin("POST", startPath, len(large), large[:len(large)-1])
-	eventually(t, "the first body arrived", func() bool { return r.bodies.used.Load() == budget-1 })
+	eventually(t, "the first body arrived", func() bool { return r.lanes.bodies.Used() == size-1-freeBytes })
 
 	wantOverload(t, r.call("POST", startPath, large))
 	r.pause("small")
+	r.want(200, "POST", startPath, large[size/10:], "Authorization", other)
 
 	_, _ = io.WriteString(first, "}")
 	if got := first.reply(); got.status != 200 {
 		t.Fatalf("the first body got %+v", got)
 	}
+	eventually(t, "its memory was given back", func() bool { return r.lanes.bodies.Used() == 0 })
 	r.want(200, "POST", startPath, large)
 }
 
@@ -113,7 +123,7 @@ func TestAClientThatDoesNotReadIsDropped(t *testing.T) {
 	w := r.begin("GET", file, 0, "")
 	_, err := w.reader.Peek(1)
 	must(t, err)
-	eventually(t, "the reader was dropped", func() bool { return r.lanes.web.used.Load() == 0 })
+	eventually(t, "the reader was dropped", func() bool { return r.lanes.web.Used() == 0 })
 	if n, _ := io.Copy(io.Discard, w.reader); n >= int64(len(content)) {
 		t.Errorf("all %d bytes were sent", n)
 	}

@@ -32,7 +32,6 @@ type Server struct {
 
 	limits  limits
 	lanes   *lanes
-	bodies  quota
 	metrics *metrics
 	tracing tracing
 
@@ -55,7 +54,6 @@ func start(ctx context.Context, config Config, limits limits) (*Server, error) {
 	s := &Server{
 		limits:      limits,
 		lanes:       newLanes(limits),
-		bodies:      quota{limit: limits.bodyBytes},
 		metrics:     newMetrics(),
 		config:      config,
 		logger:      cmp.Or(config.Logger, slog.Default()),

@@ -6,31 +6,29 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/fermata/fermata/workflow"
 )
 
 const (
-	// freeBodyBytes of each body need no quota, so large bodies never keep out small ones.
-	freeBodyBytes = 16 << 10
 	// slowestUpload is the lowest average, in bytes a second, that a body may arrive at.
 	slowestUpload = 4 << 10
 	// writeStep is what a client must read within each stall time.
 	writeStep = 64 << 10
 )
 
-var errNoRoom = errors.New("too many bodies are in flight")
-
 // A meteredBody pays for the bytes that arrive, not those announced, and earns time with them.
 type meteredBody struct {
 	io.ReadCloser
 	response *exchange
-	room     *quota
 	stall    time.Duration
 
-	read, held int64
-	err        error
+	read int64
+	err  error
+	// waiting is set during a read, and whole once the last has returned.
+	waiting, whole atomic.Bool
 }
 
 func (b *meteredBody) Read(p []byte) (n int, err error) {
@@ -39,19 +37,34 @@ func (b *meteredBody) Read(p []byte) (n int, err error) {
 	}
 	if b.read > 0 { // until then the server's ReadTimeout holds
 		earned := time.Duration(b.read)*time.Second/slowestUpload - time.Since(b.response.began)
-		_ = http.NewResponseController(b.response).SetReadDeadline(time.Now().Add(b.stall + min(0, earned)))
+		b.setDeadline(time.Now().Add(b.stall + min(0, earned)))
 	}
-	n, b.err = b.ReadCloser.Read(p)
-	b.read += int64(n)
+	b.waiting.Store(true)
+	if refusal := b.response.pass.refusal.Load(); refusal != nil { // any later one interrupts the read
+		b.err = refusal
+	} else {
+		n, b.err = b.ReadCloser.Read(p)
+	}
+	b.waiting.Store(false)
+	b.whole.Store(errors.Is(b.err, io.EOF))
 	// What is longer than a request may be is a file, and goes to disk as it arrives.
-	if owed := min(b.read, workflow.MaxRequestBytes) - freeBodyBytes - b.held; owed > 0 {
-		if !b.room.take(owed) {
-			b.err = errNoRoom
-			return 0, b.err
-		}
-		b.held += owed
+	owed := min(int64(n), max(0, workflow.MaxRequestBytes-b.read))
+	b.read += int64(n)
+	if err := b.response.pass.Spend(owed); err != nil {
+		n, b.err = 0, err
 	}
 	return n, b.err
+}
+
+// interrupt ends a read that is under way.
+func (b *meteredBody) interrupt() {
+	if b.waiting.Load() {
+		b.setDeadline(time.Now())
+	}
+}
+
+func (b *meteredBody) setDeadline(t time.Time) {
+	_ = http.NewResponseController(b.response).SetReadDeadline(t) // if it fails, so does the read
 }
 
 // An impatientListener drops clients that stop reading. A time-out on the whole
