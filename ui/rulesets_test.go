@@ -159,14 +159,14 @@ func reviewsProposals(c console) {
 	draft.Content = []byte(strings.Replace(string(draft.Content), "expose: [", "expose: [employee, ", 1))
 	wider, other, broken := propose(draft), propose(expenseWith("48h", "24h")), propose(expenseWith("timeout", "timout"))
 	c.visit("/proposals")
-	c.inspect("proposals", markup, "1 notice", "Invalid")
+	c.inspect("proposals", markup, " notices", "Invalid")
 	c.fetch("/proposals/" + broken).lacks(`id="accept"`)
 	c.visit("/proposals/" + broken)
 	c.inspect("proposal-invalid", "1 problem", "timout")
 	wantEqual(t, evaluate[string](c.tab, `document.querySelector(".faulty").textContent`), "4timout: 10s")
 
 	c.visit("/proposals/" + wider)
-	c.inspect("proposal", "now exposes employee", "amount < 500", "3 of 3 tests passed", "1 of 1 past run would go differently", "approve_low_risk", "Asked nobody")
+	c.inspect("proposal", "now exposes employee", "what comes before it", "amount < 500", "3 of 3 tests passed", "1 of 1 past run would go differently", "approve_low_risk", "Asked nobody")
 	c.agree("accept", "")
 	wantText(t, c.publishedExpense(), "amount < 500")
 

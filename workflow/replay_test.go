@@ -89,6 +89,7 @@ var replayCases = map[string]replayCase{
 	"inputs": {actions: `{set: {got: "{{ n > 3 ? 'high' : 'low' }}"}}`, edits: map[string]string{
 		"n > 3 => n > 4":                                  "same",
 		"n > 3 => n > 5":                                  `was completed, {"got":"high"}; would be completed, {"got":"low"} (from rule main on)`,
+		"default: 5 => default: 1":                        "unknown, since the draft changes a default",
 		"default: 5, max: 100 => max: 4":                  "would be refused",
 		"{n: { => {m: {type: text, required: true}, n: {": "unknown, since the draft needs an input",
 		"{set: => " + askOK + "}}, {set:":                 "unknown, since the pause of rule main has no recorded answer",

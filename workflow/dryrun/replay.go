@@ -152,6 +152,9 @@ func (p *replayer) inputs(ctx context.Context) (map[string]any, error) {
 	maps.DeleteFunc(given, func(name string, _ any) bool { return fields.Get(name) == nil })
 	inputs, err := fields.Validate(ctx, given, nil)
 	wrong, invalid := errors.AsType[forms.Errors](err)
+	if err == nil && tookAnotherDefault(p.Ruleset().Inputs, fields, given) {
+		return nil, unknown("the draft changes a default that the run may have taken")
+	}
 	if !invalid {
 		return inputs, err
 	}
