@@ -84,6 +84,8 @@ func (c *call) narrate(r workflow.Result) string {
 		follow = " Follow it with get_run and wait_seconds; do not start it again."
 	}
 	switch {
+	case r.Held && !r.Status.Ended():
+		return fmt.Sprintf("%s is on hold, because the server was restored from a backup. Nobody can answer until the operator releases it.%s", run, follow)
 	case r.Stuck != "" && !r.Status.Ended():
 		return fmt.Sprintf("%s is stuck: %s. The server keeps trying. Tell the operator; do not start it again.", run, r.Stuck)
 	case r.Status == workflow.Paused && r.Form != nil:

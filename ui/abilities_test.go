@@ -24,6 +24,7 @@ func TestAGrantIsWordedAsFarAsItReaches(t *testing.T) {
 		{"rulesets=release&log_files=read", "attached to its own runs", "Attach files"},
 		{"storage=write&storage_prefix=invoices&tools=read_file", "Read the files in the storage folder invoices", "Change the files"},
 		{"rulesets=release&tools=manage", "Change release at once", "Start"},
+		{"rulesets=release&tools=authoring,replay", "secrets included", "Start"},
 		{"tools=scan&projects=web+shop", "cannot name a project", "Read the issues"},
 	} {
 		t.Run(c.inputs, func(t *testing.T) {

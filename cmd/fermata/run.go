@@ -85,6 +85,9 @@ func resultDetails(r workflow.Result) details {
 	d.add("stuck", r.Stuck)
 	d.add("decision", r.Decision)
 	d.add("linked from", r.LinkedFrom)
+	if r.Held {
+		d.add("held", "since a restore, until: fermata held release "+r.RunID)
+	}
 	d.add("waits until", moment(r.WaitingUntil))
 	if r.Form != nil {
 		d.addForm(*r.Form)

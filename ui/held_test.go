@@ -1,0 +1,48 @@
+package ui_test
+
+import (
+	"log/slog"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/fermata/fermata/internal/testkit/browser"
+	"github.com/fermata/fermata/ui"
+	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/workflow/access"
+)
+
+func TestPagesSayWhatIsOnHold(t *testing.T) {
+	server, operator := httptest.NewUnstartedServer(nil), access.Operator()
+	base := "http://" + server.Listener.Addr().String()
+	s := openAt(t, base)
+	for _, email := range []string{"root@example.com", "kim@example.com"} {
+		s.addUser(email, workflow.UserRequest{Roles: []string{access.AdminRole}, Password: password})
+	}
+	must(s.engine.CreateToken(t.Context(), operator, workflow.TokenRequest{Name: "agent"}))
+	r, session := s.start("release", nil), must(s.engine.SignIn(t.Context(), "kim@example.com", password))
+
+	backup, dir := must(s.engine.Backup(t.Context(), operator)), t.TempDir()
+	defer backup.Close()
+	must(workflow.Restore(t.Context(), dir, backup, workflow.RestoreOptions{}))
+	s.engine = must(workflow.Open(t.Context(), workflow.Config{Dir: dir, BaseURL: base, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}))
+	defer s.engine.Close()
+	server.Config.Handler = ui.Handler(s.engine, ui.Options{})
+	server.Start()
+	defer server.Close()
+	s.fetch("/inbox", "Cookie", "fermata_session="+session.Secret).want(503, "This account is on hold")
+
+	c := console{s, browser.Start(t)}
+	wantEqual(t, c.tab.Visit(r.link), 503)
+	c.inspect("held-link", "This link is on hold", "restored from a backup")
+	c.visit("/sign-in")
+	wantEqual(t, enter(c.tab, "root@example.com", password), 503)
+	c.inspect("held-account", "This account is on hold")
+	must(s.engine.Release(t.Context(), operator, workflow.ReleaseRequest{IDs: []string{"root@example.com"}}))
+	wantEqual(t, enter(c.tab, "", password), 200)
+	for _, path := range []string{"/settings/users", "/settings/mcp", "/inbox/all"} {
+		c.visit(path)
+		wantText(t, c.tab.Text(), "Held")
+	}
+	c.visit("/runs/" + r.id)
+	c.inspect("held-run", "fermata held release "+r.id, "put on hold")
+}
