@@ -28,7 +28,8 @@ func (s *Store) HasViews(layout uint64) (has bool, err error) {
 
 // RebuildViews derives every view anew. layout names the [Index], for [Store.HasViews].
 // Nothing else may use the store meanwhile. If it is cut short, the store has no views.
-func (s *Store) RebuildViews(ctx context.Context, layout uint64, progress Progress) error {
+// It fails at a damaged stream, unless that is of one of the kinds that may do without their rows.
+func (s *Store) RebuildViews(ctx context.Context, layout uint64, progress Progress, expendable ...string) error {
 	var done, total int64
 	err := s.update(func(tx *bolt.Tx) error {
 		total = int64(tx.Bucket(headsBucket).Stats().KeyN)
@@ -45,7 +46,7 @@ func (s *Store) RebuildViews(ctx context.Context, layout uint64, progress Progre
 			stream, _ := heads.Seek(next)
 			for n := 0; stream != nil && n < streamsPerRebuild; n++ {
 				own, err := s.rowsOfStream(tx, string(stream))
-				if err != nil {
+				if kind, _, _ := bytes.Cut(stream, []byte("/")); err != nil && (!errors.Is(err, ErrDamaged) || !slices.Contains(expendable, string(kind))) {
 					return err
 				}
 				rows = append(rows, own...)

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/workflow"
@@ -125,4 +127,38 @@ func TestSweepsGoOnPastADamagedCommitAndKeepWhatItMayReferTo(t *testing.T) {
 	r.erase(later)
 	r.erase(r.start("filing", inlinePaper("its own")))
 	r.same(r.onDisk("its own", "later"), []string{"its own"})
+}
+
+func TestALoadIsDoneAgainIfItsFileWentBeforeTheRunHadIt(t *testing.T) {
+	onTwoNodes(t, func(a, b *rig, _ *remote) {
+		a.publish(filingSource, `{name: loading, rules: [{do: [{load: {path: paper.txt, as: file, into: paper}}, {log: {message: had, attach: "{{ paper }}"}}]}]}`)
+		a.check(a.saveFile(operator, workflow.Storage, "paper.txt", "old"))
+		a.justBefore(ofType("content.used"), func() {
+			b.check(b.saveFile(operator, workflow.Storage, "paper.txt", "new"))
+			b.erase(b.start("filing", inlinePaper("old")))
+		})
+		run := a.start("loading", nil)
+		a.pass(time.Minute)
+		a.same(a.attachedPaper(a.expect(run, workflow.Completed)), "new")
+	})
+}
+
+func TestFilesThatABackupKeptFromErasureGoSoonAfterIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		e, err := workflow.Open(t.Context(), workflow.Config{Dir: dir}) // a rig's engine makes no backup
+		r := &rig{Engine: e, t: t, ctx: t.Context()}
+		r.check(err)
+		t.Cleanup(func() { r.check(r.Close()) })
+		r.publish(filingSource)
+		r.tidy(0)
+		r.pass(time.Hour)
+		run := r.start("filing", inlinePaper("held"))
+		backup, err := r.Backup(r.ctx, operator)
+		r.check(err)
+		r.erase(run)
+		r.check(backup.Close())
+		r.pass(10 * time.Minute)
+		r.same(os.IsNotExist(errOf(os.Stat(contentPath(dir, "held")))), true)
+	})
 }

@@ -91,7 +91,7 @@ func ensureViews(ctx context.Context, store *eventlog.Store, progress Progress) 
 }
 
 func rebuildViews(ctx context.Context, store *eventlog.Store, progress Progress) error {
-	return store.RebuildViews(ctx, viewLayout, progress.of("rebuilding views"))
+	return store.RebuildViews(ctx, viewLayout, progress.of("rebuilding views"), "run") // one damaged run must not keep the others from an upgrade
 }
 
 // RebuildViews derives the views of a folder that no engine is using anew from its log.

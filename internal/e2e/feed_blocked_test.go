@@ -86,5 +86,8 @@ func TestTheFeedGoesOnPastADamagedCommit(t *testing.T) {
 			same(t, strings.Contains(feed, "QJXZVKWC"), false)
 			s.Stop()
 		}
+		failsSaying(t, s.Try("verify", "--rebuild-views"), hit) // as an upgrade does
+		s.Restart()
+		s.Run("form", "submit", before, "decision=approve")
 	}
 }
