@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -163,6 +165,24 @@ func TestATriggerListensWithinAStreamsConsumerLimits(t *testing.T) {
 	l.expect(s, 5, "a")
 }
 
+func TestPublishingSaysWhenAnExternalServerKeepsNoMessages(t *testing.T) {
+	t.Parallel()
+	address := externalNATS(t)
+	s := binary.Serve(t, binary.Options{Flags: []string{"--nats-url", address}})
+	l := newLedger(t, address)
+	l.stream(jetstream.StreamConfig{Name: "KEPT", Subjects: []string{"kept.>"}})
+	file := filepath.Join(t.TempDir(), "a.yaml")
+	noError(t, os.WriteFile(file, []byte(tally("a", "kept.*", "orders.*")), 0o600))
+	result := s.Try("publish", file)
+	if said := result.Stdout + result.Stderr; result.Code != 0 || !strings.Contains(said, "stores all of orders.*") || strings.Contains(said, "kept.*") {
+		t.Fatalf("publishing gave %+v", result)
+	}
+	l.send("orders.new", 1, 300, 0)
+	same(t, s.Stop(), 0)
+	s.Restart()
+	l.expect(s, 300, "a")
+}
+
 func TestATriggerListensWhereItMayMakeNoBacklog(t *testing.T) {
 	t.Parallel()
 	address := externalNATS(t)
@@ -173,4 +193,20 @@ func TestATriggerListensWhereItMayMakeNoBacklog(t *testing.T) {
 	s.Await("wait only in memory")
 	l.send("orders.new", 1, 20, 0)
 	l.expect(s, 20, "a")
+}
+
+func TestCompactingKeepsTheMessagesThatWait(t *testing.T) {
+	t.Parallel()
+	s := binary.Serve(t, binary.Options{})
+	l := newLedger(t, s.NATSURL, nats.Token(s.AdminToken))
+	s.Publish(tally("a", "orders.*"))
+	l.send("orders.new", 1, 5, 0)
+	l.expect(s, 5, "a")
+	s.Run("rulesets", "disable", "a")
+	l.send("orders.new", 6, 10, 0)
+	same(t, s.Stop(), 0)
+	s.Run("compact")
+	s.Restart()
+	s.Run("rulesets", "enable", "a")
+	l.expect(s, 10, "a")
 }
