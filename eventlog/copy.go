@@ -19,7 +19,7 @@ const stretchBytes = 1 << 20
 // since it reads in short stretches and then mends what they changed. The copy has no views, and
 // none of the bytes that were erased before the call. It fails at a damaged value.
 func (s *Store) CopyTo(ctx context.Context, path string, progress Progress) error {
-	db, err := bolt.Open(path, 0o600, &bolt.Options{PageSize: pageBytes, NoSync: true})
+	db, err := bolt.Open(path, 0o600, &bolt.Options{PageSize: pageBytes, NoSync: true, NoGrowSync: true})
 	if err != nil {
 		return err
 	}
@@ -69,14 +69,14 @@ func (c *copier) copy(ctx context.Context) error {
 	return err
 }
 
-// walk calls each for a table's entries from a key on, and writes what it takes between two reads.
+// walk calls each for a table's entries from a key on, and writes what it takes between reads.
 func (c *copier) walk(ctx context.Context, table, from []byte, each func(tx *bolt.Tx, key, value []byte) error) error {
 	for more := true; more; more = from != nil {
 		sequences := make([]uint64, len(logBuckets))
 		err := c.from.read(func(tx *bolt.Tx) error {
 			cursor := tx.Bucket(table).Cursor()
 			k, v := cursor.Seek(from)
-			for ; k != nil && c.bytes < stretchBytes; k, v = cursor.Next() {
+			for enough := c.bytes + stretchBytes; k != nil && c.bytes < enough; k, v = cursor.Next() {
 				if err := each(tx, k, v); err != nil {
 					return err
 				}
@@ -87,12 +87,13 @@ func (c *copier) walk(ctx context.Context, table, from []byte, each func(tx *bol
 			}
 			return tx.Bucket(typesBucket).ForEach(func(k, v []byte) error { return c.take(typesBucket, k, v) }) // there are few
 		})
+		if err == nil && (from == nil || c.bytes >= maxBatchBytes) {
+			err = c.write(sequences)
+		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if err := c.write(sequences); err != nil {
-			return err
-		}
+		c.progress(min(c.done+int64(c.bytes), c.total-1), c.total)
 	}
 	return nil
 }
@@ -148,8 +149,7 @@ func (c *copier) write(sequences []uint64) error {
 		return nil
 	})
 	c.done += int64(c.bytes)
-	c.entries, c.bytes = c.entries[:0], 0
-	c.progress(min(c.done, c.total-1), c.total)
+	c.entries, c.bytes = nil, 0
 	return err
 }
 
