@@ -75,6 +75,14 @@ func (w *world) actions(depth int) string {
 	return strings.Join(actions, ", ")
 }
 
+// restored records an event that a restore writes, with no decision.
+type restored struct{ Event }
+
+func (c restored) decide(d *decision) error {
+	d.emit(c.Event)
+	return nil
+}
+
 func (w *world) command(s *State) Command {
 	person := access.User(pick(w, "a@example.com", "b@example.com", "c@example.com"), "a")
 	commands := []Command{Tick{}, Tick{}, Retry{}}
@@ -98,6 +106,11 @@ func (w *world) command(s *State) Command {
 		commands = append(commands, answer, answer, pick[Command](w,
 			HandOver{f.Pause, person, "d@example.com"}, &FormRevoked{Pause: f.Pause}, &FormExtended{Pause: f.Pause, ExpiresAt: f.ExpiresAt.Add(time.Minute)},
 			&FormReassigned{Pause: f.Pause, Assignees: []string{"a@example.com", "b@example.com"}}))
+		if f.Held != nil {
+			commands = append(commands, Release{}, Release{})
+		} else if w.IntN(10) == 0 {
+			commands = append(commands, restored{&FormHeld{Pause: f.Pause, Since: w.env.Now}})
+		}
 		for _, giver := range f.HandedOver {
 			commands = append(commands, TakeBack{f.Pause, access.User(giver, person.Roles...)})
 		}
