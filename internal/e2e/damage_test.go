@@ -92,6 +92,6 @@ func TestDataOfANewerReleaseStopsTheServer(t *testing.T) {
 	noError(t, errors.Join(store.Append(t.Context(), newer), store.Close()))
 	failsSaying(t, serveAgain(s), path, "form.teleported", "newer release")
 
-	changeLog(t, path, func(tx *bolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte{2}) })
-	failsSaying(t, serveAgain(s), path, "format 2", "newer release")
+	changeLog(t, path, func(tx *bolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte{3}) })
+	failsSaying(t, serveAgain(s), path, "format 3", "newer release")
 }

@@ -29,7 +29,7 @@ func Publish(nc func() *nats.Conn) Action {
 		Name:        "publish",
 		Description: "Publishes a message to NATS.",
 		Params: forms.Fields{
-			{Name: "subject", Type: forms.String, Required: true, Description: "Never under fermata. A hole inside text stays inside one token."},
+			{Name: "subject", Type: forms.String, Required: true, Description: "Never under fermata. A hole stays inside one token."},
 			{Name: "data", Type: forms.Any, Description: "Text is sent as it is, and anything else as JSON."},
 		},
 		Check: func(params map[string]*expr.Template) (err error) {
@@ -84,6 +84,9 @@ func (c *confirmer) publish(ctx context.Context, conn *nats.Conn, message *nats.
 
 func buildSubject(parts []expr.Part) (string, error) {
 	subject, err := confine("subject", parts, ".")
+	if len(parts) == 1 && parts[0].Hole && strings.Contains(subject, ".") { // or a user's text could start any trigger
+		err = invalid("a hole in subject stays inside one token, so it cannot hold a dot")
+	}
 	tokens := strings.Split(subject, ".")
 	switch {
 	case err != nil:

@@ -33,7 +33,7 @@ func TestPublish(t *testing.T) {
 
 	for _, subject := range []holes{
 		"fermata.events.a", "«fermata».events", "$JS.API.INFO", "«$SYS».a", "_INBOX.a",
-		"orders.«a.b»", "«orders.a».b", "«fermata.events.a»", "orders.«*»", "orders.«>»", "orders.«a b»", "orders.«a\tb»", "orders.«»", "orders..a",
+		"orders.«a.b»", "«orders.a»", "«orders.a».b", "«fermata.events.a»", "orders.«*»", "orders.«>»", "orders.«a b»", "orders.«a\tb»", "orders.«»", "orders..a",
 		holes(strings.Repeat("a", maxSubjectBytes+1)),
 	} {
 		fail(t, action, params{"subject": subject}, "invalid_parameters!")
@@ -48,8 +48,6 @@ func TestPublish(t *testing.T) {
 		}
 		same(t, got.Subject+" "+got.Header.Get(nats.MsgIdHdr)+" "+string(got.Data), "orders.A-7.paid key-1 "+want)
 	}
-
-	same(t, succeed(t, action, params{"subject": holes("«orders.paid»")})["subject"], "orders.paid")
 
 	conn.Close()
 	fail(t, action, params{"subject": "orders"}, "connection_failed")
