@@ -77,7 +77,8 @@ func (e *Engine) Perform(ctx context.Context, p access.Principal, action string,
 	return e.launchAndSettle(ctx, p, l, maxWait)
 }
 
-// singleAction writes the rule set that passes the given parameters to an action.
+// singleAction writes the rule set that passes the given parameters to an action. They are secret, since a
+// header may hold a key; the result is what the caller asked for, whatever it repeats of them.
 func singleAction(action string, params map[string]any) []byte {
 	holes := map[string]any{"into": "got"}
 	for name, value := range params {
@@ -92,6 +93,6 @@ rules:
   - name: perform
     do:
       - %s: %s
-      - set: {result: "{{ got == null || type(got) == map ? got : {'value': got} }}"}
+      - set: {result: "{{ reveal(got == null || type(got) == map ? got : {'value': got}) }}"}
 `, action, expr.Text(holes))
 }
