@@ -53,6 +53,11 @@ func (e *Engine) Check(ctx context.Context, p access.Principal, files ...ruleset
 	if err := needTool(p, "check_ruleset"); err != nil {
 		return nil, nil, err
 	}
+	done, err := e.pacer.draftTurn(ctx, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer done()
 	d, err := e.readDraft(ctx, p, files)
 	if err != nil || d.problems.Failed() {
 		return d.problems, nil, err
@@ -101,6 +106,11 @@ func (e *Engine) Evaluate(ctx context.Context, p access.Principal, name string, 
 	if err := needTool(p, "evaluate_ruleset"); err != nil {
 		return dryrun.Outcome{}, err
 	}
+	done, err := e.pacer.draftTurn(ctx, p)
+	if err != nil {
+		return dryrun.Outcome{}, err
+	}
+	defer done()
 	rs, all, err := e.toEvaluate(ctx, p, name, files)
 	if err != nil {
 		return dryrun.Outcome{}, err

@@ -127,11 +127,11 @@ func (r *liveRun) decide(ctx context.Context, command run.Command, env run.Env) 
 	if start, ok := command.(run.Start); ok {
 		of = party{start.Ruleset, start.StartedBy.ID}
 	}
-	if _, ticks := command.(run.Tick); !ticks && r.engine.pacer.crowded(of) {
+	clock, crowded := r.engine.pacer.begin(ctx, of)
+	defer clock.end()
+	if _, ticks := command.(run.Tick); crowded && !ticks {
 		env.Slice = 0
 	}
-	clock := r.engine.pacer.begin(ctx, of)
-	defer clock.end()
 	env.Elapsed = clock.elapsed
 	return run.Decide(ctx, r.state, command, env)
 }

@@ -10,10 +10,10 @@ import (
 // A party is those who are held to one share: the runs of one rule set that one token, or none, started.
 type party struct{ ruleset, token string }
 
-// holder groups a token's rule sets, so that having many gains it little.
-func (p party) holder() share.Holder {
-	return share.Holder{Group: cmp.Or(p.token, p.ruleset), Member: p.ruleset}
-}
+// group joins a token's rule sets, so that having many gains it little.
+func (p party) group() string { return cmp.Or(p.token, p.ruleset) }
+
+func (p party) holder() share.Holder { return share.Holder{Group: p.group(), Member: p.ruleset} }
 
 func (r *liveRun) party() party { return party{r.state.Ruleset, r.state.StartedBy.ID} }
 

@@ -5,6 +5,9 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"github.com/fermata/fermata/workflow/access"
+	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // A decision is long once it has taken shortDecision. From then on it computes for one quantum at a time.
@@ -15,32 +18,53 @@ const shortDecision, quantum = 2 * time.Millisecond, 5 * time.Millisecond
 type pacer struct {
 	processors chan struct{}
 
-	mu   sync.Mutex
-	long map[party]int
+	// drafts holds a channel for each caller; see draftTurn.
+	drafts sync.Map
+
+	mu sync.Mutex
+	// underWay is by the party's group.
+	underWay map[string]decisions
 }
+
+// decisions counts some, and the long ones among them.
+type decisions struct{ all, long int }
 
 func newPacer() *pacer {
-	return &pacer{processors: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1)), long: map[party]int{}}
+	return &pacer{processors: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1)), underWay: map[string]decisions{}}
 }
 
-// crowded reports whether a party has enough long decisions under way. Each holds its
+// crowded reports whether a party's group has enough decisions under way. Each holds its
 // run's lock and what it has built, so any more of them wait before they begin.
-func (p *pacer) crowded(of party) bool {
+func (p *pacer) crowded(of party) bool { return p.count(of, decisions{}) }
+
+// count reports whether the group was crowded before the change. Short decisions
+// count too, since those that wait for memory do not look at their clocks.
+func (p *pacer) count(of party, change decisions) (crowded bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.long[of] >= cap(p.processors)+2
+	was := p.underWay[of.group()]
+	if now := (decisions{was.all + change.all, was.long + change.long}); now.all > 0 {
+		p.underWay[of.group()] = now
+	} else {
+		delete(p.underWay, of.group())
+	}
+	return was.long >= cap(p.processors)+2 || was.all >= cap(p.processors)+5
 }
 
-// waitingRoom is where the ticks of a crowded party wait.
+// waitingRoom is where the ticks of a crowded group wait. No one of its parties gets every slot.
 func (p *pacer) waitingRoom(of party) place {
-	return place{"rules " + of.ruleset + " " + of.token, cap(p.processors) + 1}
+	return place{"rules " + of.group(), cap(p.processors) + 3}
 }
 
-func (p *pacer) count(of party, change int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.long[of] += change; p.long[of] == 0 {
-		delete(p.long, of)
+// draftTurn waits until a caller has few enough checks, dry runs and replays under way, since each may compute for long.
+func (p *pacer) draftTurn(ctx context.Context, by access.Principal) (done func(), _ error) {
+	known, _ := p.drafts.LoadOrStore(identify(by), make(chan struct{}, cap(p.processors)+1))
+	turns := known.(chan struct{})
+	select {
+	case turns <- struct{}{}:
+		return func() { <-turns }, nil
+	case <-ctx.Done():
+		return nil, journal.Refusal(ctx.Err())
 	}
 }
 
@@ -55,8 +79,9 @@ type stint struct {
 	isLong, onProcessor bool
 }
 
-func (p *pacer) begin(ctx context.Context, of party) *stint {
-	return &stint{pacer: p, party: of, gone: ctx.Done(), began: time.Now(), turnEnds: shortDecision}
+func (p *pacer) begin(ctx context.Context, of party) (_ *stint, crowded bool) {
+	crowded = p.count(of, decisions{all: 1})
+	return &stint{pacer: p, party: of, gone: ctx.Done(), began: time.Now(), turnEnds: shortDecision}, crowded
 }
 
 // elapsed waits for the decision's next turn if one has ended. Expressions ask it as they go.
@@ -67,7 +92,7 @@ func (s *stint) elapsed() time.Duration {
 	}
 	if !s.isLong {
 		s.isLong = true
-		s.pacer.count(s.party, 1)
+		s.pacer.count(s.party, decisions{long: 1})
 	}
 	s.leaveProcessor()
 	select {
@@ -87,7 +112,9 @@ func (s *stint) leaveProcessor() {
 }
 
 func (s *stint) end() {
+	ended := decisions{all: -1}
 	if s.leaveProcessor(); s.isLong {
-		s.pacer.count(s.party, -1)
+		ended.long = -1
 	}
+	s.pacer.count(s.party, ended)
 }

@@ -36,6 +36,11 @@ func (e *Engine) Propose(ctx context.Context, p access.Principal, request Propos
 	case len(request.Rationale)+len(strings.Join(request.SourceRefs, " ")) > maxRationaleBytes:
 		return Proposal{}, fault.New(fault.TooLarge, "the rationale and source_refs have at most %d KiB together", maxRationaleBytes>>10)
 	}
+	done, err := e.pacer.draftTurn(ctx, p)
+	if err != nil {
+		return Proposal{}, err
+	}
+	defer done()
 	c, err := e.currentCatalog(ctx)
 	if err != nil {
 		return Proposal{}, err

@@ -30,6 +30,11 @@ func (e *Engine) Replay(ctx context.Context, p access.Principal, files []ruleset
 	if err := needTool(p, "replay"); err != nil {
 		return ReplayReport{}, err
 	}
+	done, err := e.pacer.draftTurn(ctx, p)
+	if err != nil {
+		return ReplayReport{}, err
+	}
+	defer done()
 	d, err := e.readOwnDraft(ctx, p, files)
 	switch {
 	case err != nil:

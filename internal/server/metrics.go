@@ -86,7 +86,8 @@ func (s *Server) observeEffect(ctx context.Context, o workflow.Observation) {
 func (s *Server) metricsHandler() http.Handler {
 	s.metrics.registry.MustRegister(&gauges{server: s})
 	return promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{
-		ErrorHandling: promhttp.ContinueOnError,
-		ErrorLog:      slog.NewLogLogger(s.logger.Handler(), slog.LevelError),
+		MaxRequestsInFlight: 8,
+		ErrorHandling:       promhttp.ContinueOnError,
+		ErrorLog:            slog.NewLogLogger(s.logger.Handler(), slog.LevelError),
 	})
 }

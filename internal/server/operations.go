@@ -6,6 +6,8 @@ import (
 	"net/http/pprof"
 	"strings"
 
+	"github.com/fermata/fermata/internal/admission"
+	"github.com/fermata/fermata/internal/share"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -42,6 +44,10 @@ func onlyFor(token, name string, next http.Handler) http.Handler {
 		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(sent)), []byte(token)) != 1 {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="fermata"`)
 			refuse(w, fault.New(fault.Unauthorized, "this route needs %s", name).WithHint("Send it as Authorization: Bearer."))
+			return
+		}
+		if err := admission.Admit(r.Context(), share.Holder{Group: name}); err != nil {
+			refuse(w, fault.From(err))
 			return
 		}
 		next.ServeHTTP(w, r)
