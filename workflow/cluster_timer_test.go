@@ -193,13 +193,13 @@ func TestACronTimeStartsTheVersionThatHadTheTrigger(t *testing.T) {
 func TestACronTimeThatComesAfterDisablingStartsNothing(t *testing.T) {
 	onNodes(t, func(_ *testing.T, join func(...effect.Action) (*rig, *oddNode)) {
 		a, aLog := join()
-		a.publish(scheduled(`{at: "* * * * *", inputs: {tag: " for {{ now.getMinutes() }}"}}`))
+		a.publish(scheduled(`{at: "* * * * *", inputs: {tag: "-for-{{ now.getMinutes() }}"}}`))
 		a.pass(59 * time.Second)
 		aLog.stallsAfterReading("catalog", 90*time.Second)
 		a.pass(2 * time.Second)
 		a.check(errOf(a.SetEnabled(a.ctx, operator, "report", false)))
 		a.pass(time.Hour)
-		a.reported("00:02 for 1") // that start was under way
+		a.reported("00:02-for-1") // that start was under way
 	})
 }
 

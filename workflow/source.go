@@ -84,8 +84,8 @@ func (e *Engine) version(ctx context.Context, version string) (*ruleset.RuleSet,
 		return nil, err.(error)
 	}
 	rs, err := e.compile(ctx, version)
-	if _, broken := errors.AsType[ruleset.Problems](err); broken { // they quote the source, and are no fault of the caller
-		err = fault.New(fault.Internal, "this run's rule set no longer compiles on this server").WithCause(err)
+	if problems, broken := errors.AsType[ruleset.Problems](err); broken { // they quote the source, and are no fault of the caller
+		err = fault.New(fault.Internal, "this run's rule set no longer compiles on this server").WithCause(problems)
 		e.compiled.broken.Store(version, err)
 	}
 	return rs, err
