@@ -48,6 +48,9 @@ func (s *site) handOver(w http.ResponseWriter, r *http.Request) {
 	refusal := s.report(w, r, err)
 	page := blankDraft(r.Context(), v).view(nil)
 	page.recipient.value, page.recipient.problem, page.recipient.autofocus = to, sentence(refusal.Message), true
+	if reason := refusal.Fields["to"]; reason != "" {
+		page.recipient.problem = sentence(reason)
+	}
 	s.render(w, r, refusal.Status(), formPage(page))
 }
 

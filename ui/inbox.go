@@ -50,7 +50,7 @@ func (s *site) handOverFromInbox(w http.ResponseWriter, r *http.Request, who acc
 	to := strings.TrimSpace(inputs.Get("to"))
 	err := s.engine.HandOver(r.Context(), who, inputs.Get("link"), to)
 	if err != nil && fault.From(err).Fields["to"] != "" {
-		err = fault.New(fault.InvalidValues, "the form was not handed over: %.80q %s", to, fault.From(err).Fields["to"])
+		err = fault.New(fault.InvalidValues, "the form was not handed over to %.80q: %s", to, fault.From(err).Fields["to"])
 	}
 	message := "Handed over to " + to + "."
 	if err == nil {

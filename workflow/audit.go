@@ -71,10 +71,14 @@ func auditDetail(kind string, record []byte) string {
 	var shown struct {
 		Name, Tools string
 		Roles       []string
+		RelayLinks  bool `json:"relay_links"`
 	}
 	_ = json.Unmarshal(record, &shown) // a record of another shape, or none, leaves it empty
 	switch kind {
 	case "token":
+		if shown.RelayLinks {
+			return shown.Name + ", which relays links"
+		}
 		return shown.Name
 	case "group":
 		return shown.Tools

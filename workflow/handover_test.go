@@ -177,3 +177,18 @@ func TestAssigneesAreSentTheLinkThatReplacesTheirs(t *testing.T) {
 		r.same(far.lastText(), form.URL)
 	})
 }
+
+func TestReplayFollowsATakingBackAndAReassignment(t *testing.T) {
+	onBothLogs(t, func(_ *testing.T, r *rig) {
+		const source = "name: ask\nrules: [{do: [{human: {assignees: [ann@x.test, bob@x.test], quorum: 2}}]}]\n"
+		ann, cy := r.colleague("ann"), r.colleague("cy")
+		r.publish(source)
+		run := r.start("ask", nil)
+		r.check(r.HandOver(r.ctx, ann, run.Form.URL, cy.Email))
+		r.check(r.TakeBack(r.ctx, ann, run.Form.URL))
+		r.check(errOf(r.submit(ann, run, nil)))
+		r.check(errOf(r.Reassign(r.ctx, operator, run.RunID, []string{cy.Email})))
+		r.check(errOf(r.submit(cy, run, nil)))
+		r.same(r.replay(source+"title: Another version").Same, 1)
+	})
+}

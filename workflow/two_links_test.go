@@ -163,6 +163,9 @@ func TestATokenThatRelaysLinksGetsTheBearerLink(t *testing.T) {
 			seen, err := r.Run(r.ctx, backend, run.RunID, 0)
 			r.check(err)
 			r.same(values{"bearer": seen.Form.URL == bearer, "can_submit": seen.Form.CanSubmit}, values{"bearer": relays, "can_submit": false})
+			audit, err := r.Audit(r.ctx, operator, workflow.Page{})
+			r.check(err)
+			r.same([]any{audit.Entries[0].Type, strings.Contains(audit.Entries[0].Detail, "relays links")}, []any{"token.updated", relays})
 		}
 		r.check(errOf(r.RevokeToken(r.ctx, operator, token.ID)))
 		r.refused(fault.Conflict, errOf(r.UpdateToken(r.ctx, operator, token.ID, workflow.TokenUpdate{RelayLinks: new(true)})))
