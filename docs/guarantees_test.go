@@ -36,8 +36,8 @@ func TestEachGuaranteeNamesTestsThatExist(t *testing.T) {
 		t.Fatal(err)
 	}
 	sections := strings.Split(string(page), "\n## ")
-	if len(sections) != 1+8 {
-		t.Errorf("the page has %d guarantees, not 8", len(sections)-1)
+	if len(sections) != 1+12 {
+		t.Errorf("the page has %d guarantees, not 12", len(sections)-1)
 	}
 	for _, section := range sections {
 		title, _, _ := strings.Cut(section, "\n")

@@ -34,7 +34,7 @@ func (s *site) saveUser(w http.ResponseWriter, r *http.Request, who access.Princ
 		s.showUsers(w, r, who, entryForm{inputs, map[string]string{"roles": "to give the role admin, tick Administrator"}}, workflow.SavedUser{})
 		return
 	}
-	request := workflow.UserRequest{NoLink: changesRoles}
+	request := workflow.UserRequest{NoLink: changesRoles, Existing: changesRoles || inputs.Has("existing")}
 	if changesRoles || len(roles) > 0 {
 		request.Roles = roles
 	}

@@ -29,3 +29,10 @@ func TestOnlyItsOwnBoxMakesAnAdministrator(t *testing.T) {
 	save("change=&roles=hr")
 	wantEqual(t, roles(), "[hr]")
 }
+
+func TestAPageFromBeforeARemovalBringsNobodyBack(t *testing.T) {
+	s := serveForAdmin(t, ui.Options{})
+	for _, button := range []string{"existing=", "change=&roles=legal"} {
+		s.postInputs("/settings/users", "email=gone@example.com&"+button).want(404, "there is no user gone@example.com")
+	}
+}

@@ -24,6 +24,8 @@ type UserRequest struct {
 	Password string `json:"password,omitempty"`
 	// NoLink leaves out the link that is issued if there is no Password.
 	NoLink bool `json:"-"`
+	// Existing refuses to create the user, so that a page from before a removal cannot undo it.
+	Existing bool `json:"-"`
 }
 
 // A User is a person with an account.
@@ -123,9 +125,12 @@ func (e *Engine) SaveUser(ctx context.Context, p access.Principal, email string,
 		}
 	}
 	event := "user.saved"
-	if known, err := e.users().Get(ctx, email); err != nil {
+	switch known, err := e.users().Get(ctx, email); {
+	case err != nil:
 		return SavedUser{}, err
-	} else if known != nil && hash != "" {
+	case known == nil && request.Existing:
+		return SavedUser{}, fault.New(fault.NotFound, "there is no user %s any more", email)
+	case known != nil && hash != "":
 		event = "user.password_set"
 	}
 	user, err := e.changeUser(ctx, p, email, event, func(u *storedUser) *storedUser {
