@@ -42,7 +42,7 @@ func TestFailedSignInsAreLimitedByNetworkAddress(t *testing.T) {
 	r.want(401, "GET", "/api/v1/runs", "", from, stranger, "Authorization", "")
 	r.want(401, "GET", "/api/v1/runs", "", from, kim, "Authorization", "Bearer guess")
 
-	for range 30 {
+	for range 10 {
 		signIn(401, stranger, "guess")
 	}
 	signIn(429, stranger, "kims-password")
