@@ -35,20 +35,20 @@ linters:
             - {pkg: github.com/fermata/fermata/workflow, desc: the log knows nothing of workflows}
             - {pkg: github.com/fermata/fermata/forms, desc: the log knows nothing of workflows}
         expr:
-          files: ["**/workflow/expr/**", "!$test"]
+          files: ["**/internal/core/expr/**", "!$test"]
           list-mode: lax
-          allow: [github.com/fermata/fermata/internal/suggest]
+          allow: [github.com/fermata/fermata/internal/core/suggest]
           deny:
             - {pkg: github.com/fermata/fermata, desc: expr is a leaf}
         forms:
           files: ["**/forms/**", "!$test"]
           list-mode: lax
-          allow: [github.com/fermata/fermata/workflow/expr, github.com/fermata/fermata/internal/suggest]
+          allow: [github.com/fermata/fermata/internal/core/expr, github.com/fermata/fermata/internal/core/suggest]
           deny:
             - {pkg: github.com/fermata/fermata, desc: forms imports only expr}
             - {pkg: html, desc: HTML belongs in ui}
         core:
-          files: ["**/workflow/run/**", "!$test"]
+          files: ["**/internal/core/run/**", "!$test"]
           deny:
             - {pkg: os, desc: the core is pure}
             - {pkg: net, desc: the core is pure}
@@ -68,6 +68,6 @@ linters:
           files: ["**/workflow/api/**", "**/mcp/**", "**/ui/**", "!$test"]
           deny:
             - {pkg: github.com/fermata/fermata/eventlog, desc: a surface reaches data only through the engine}
-            - {pkg: github.com/fermata/fermata/workflow/run, desc: a surface reaches data only through the engine}
+            - {pkg: github.com/fermata/fermata/internal/core/run, desc: a surface reaches data only through the engine}
 formatters:
   enable: [gofmt, goimports]

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/examples"
+	"github.com/fermata/fermata/internal/core/dryrun"
 	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/dryrun"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

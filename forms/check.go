@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fermata/fermata/internal/suggest"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 var typeNames = []string{

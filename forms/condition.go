@@ -8,7 +8,7 @@ import (
 	"maps"
 	"strconv"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // State is how a field stands, given the other values.

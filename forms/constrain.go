@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/fermata/fermata/internal/suggest"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // constrain holds a converted value to the field's options, bounds and pattern.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 var expected = map[Type]string{

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 func TestValuesAsPeopleTypeThem(t *testing.T) {

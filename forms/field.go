@@ -8,7 +8,7 @@ package forms
 import (
 	"slices"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // Type is the kind of value that a field holds.

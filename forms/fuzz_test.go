@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 func FuzzLink(f *testing.F) {

@@ -1,6 +1,6 @@
 package forms
 
-import "github.com/fermata/fermata/workflow/expr"
+import "github.com/fermata/fermata/internal/core/expr"
 
 // Masked stands for a secret wherever one is shown. Submitted for a secret field, it keeps the prefill.
 const Masked = expr.Hidden

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // FromPage reads what a page sent in inputs named by path. It keeps what was typed, valid or not,

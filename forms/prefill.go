@@ -3,7 +3,7 @@ package forms
 import (
 	"slices"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // Prefill gives what an untouched form holds, with a key for every field. Secrets are not masked.

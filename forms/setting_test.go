@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // configure applies settings written as JSON, as a parser would.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/fermata/fermata/internal/suggest"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // Validate returns the values in their stored form, with a key for every field.

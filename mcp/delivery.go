@@ -9,8 +9,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/dryrun"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/dryrun"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

@@ -12,8 +12,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow"
-	"github.com/fermata/fermata/workflow/expr"
 )
 
 // elicitableKeywords are those that the protocol allows in a requested schema.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 func (f folder) inOrder() ([]*ruleset.RuleSet, error) {

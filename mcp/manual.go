@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/fermata/fermata/docs"
-	"github.com/fermata/fermata/internal/suggest"
+	"github.com/fermata/fermata/internal/core/suggest"
 	"github.com/fermata/fermata/workflow/fault"
 )
 

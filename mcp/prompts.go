@@ -7,7 +7,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // maxCompletions is the protocol's limit.

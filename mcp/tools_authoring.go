@@ -9,11 +9,11 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/dryrun"
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/dryrun"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 // A library is where the authoring tools find rule sets: an engine, or a folder.

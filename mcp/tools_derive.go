@@ -7,7 +7,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/derive"
+	"github.com/fermata/fermata/internal/core/derive"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

@@ -6,8 +6,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 var (

@@ -10,9 +10,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/fermata/fermata/internal/server/oauth"
 	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/internal/testkit/browser"
-	"github.com/fermata/fermata/mcp/oauth"
 	"github.com/fermata/fermata/ui"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // A widget is a way to draw a control.

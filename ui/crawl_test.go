@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/ui"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 // markedUp has markup wherever a rule set takes free text, and copies a secret about.

@@ -14,7 +14,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fermata/fermata/internal/markdown"
+	"github.com/fermata/fermata/internal/core/markdown"
 )
 
 func (p *formView) heading() string { return cmp.Or(p.form.Title, "Your answer is needed") }

@@ -13,7 +13,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/fermata/fermata/internal/admission"
+	"github.com/fermata/fermata/internal/base/admission"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )

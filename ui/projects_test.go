@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 func TestProjectPages(t *testing.T) {

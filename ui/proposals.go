@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fermata/fermata/internal/core/dryrun"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/dryrun"
 )
 
 func (s *site) proposalRoutes(mux *http.ServeMux) {

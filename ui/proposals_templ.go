@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fermata/fermata/internal/core/dryrun"
 	"github.com/fermata/fermata/workflow"
-	"github.com/fermata/fermata/workflow/dryrun"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

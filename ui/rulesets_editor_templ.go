@@ -15,8 +15,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fermata/fermata/internal/markdown"
-	"github.com/fermata/fermata/workflow/dryrun"
+	"github.com/fermata/fermata/internal/core/dryrun"
+	"github.com/fermata/fermata/internal/core/markdown"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

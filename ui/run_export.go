@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/expr"
 )
 
 func (s *site) exportRunAsJSON(w http.ResponseWriter, r *http.Request, who access.Principal) {

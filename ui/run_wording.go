@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // roughDuration uses one unit, as in "3 hours".

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/internal/connect"
+	"github.com/fermata/fermata/internal/surface/connect"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"

@@ -13,7 +13,7 @@ import (
 	"cmp"
 	"strconv"
 
-	"github.com/fermata/fermata/internal/connect"
+	"github.com/fermata/fermata/internal/surface/connect"
 	"github.com/fermata/fermata/workflow"
 )
 

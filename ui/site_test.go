@@ -14,12 +14,12 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/mcp"
 	"github.com/fermata/fermata/ui"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/expr"
 )
 
 const markup = `"'></textarea><img src=x onerror=alert(1)><b>x</b>`

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/expr"
 )
 
 // A timelineItem is an event in words: before, then name in bold, then after.

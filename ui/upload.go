@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
 )
 

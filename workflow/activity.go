@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"time"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // activityWindow bounds the runs, and the forms, that [Engine.Activity] reads.

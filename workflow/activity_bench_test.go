@@ -3,8 +3,8 @@ package workflow
 import (
 	"testing"
 
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 func BenchmarkActivityOfAMillionRuns(b *testing.B) {

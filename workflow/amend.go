@@ -8,10 +8,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // Extend moves a link's deadline: until is a duration to add, or a time. The id of a run stands for its latest open link.

@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/fermata/fermata/internal/admission"
-	"github.com/fermata/fermata/internal/share"
+	"github.com/fermata/fermata/internal/base/admission"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/base/share"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // secretPrefix lets secret scanners know a connection token, which reads fmt_ID_RANDOM.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/dryrun"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/dryrun"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )

@@ -3,9 +3,9 @@ package workflow_test
 import (
 	"testing"
 
+	"github.com/fermata/fermata/internal/core/dryrun"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/dryrun"
 	"github.com/fermata/fermata/workflow/fault"
 )
 

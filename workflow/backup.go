@@ -13,11 +13,11 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/internal/archive"
+	"github.com/fermata/fermata/internal/base/archive"
+	"github.com/fermata/fermata/internal/base/blob"
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/blob"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // Backup returns the log as it is now, the files and the folder's key, as [Restore] reads

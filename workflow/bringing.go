@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/effect"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // bringingKey leads to the digests of the contents that a run's commit must find stored.

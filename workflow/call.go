@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 const (

@@ -18,7 +18,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/workflow/internal/journal"
+	"github.com/fermata/fermata/internal/base/journal"
 )
 
 const (

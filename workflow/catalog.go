@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/internal/journal"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

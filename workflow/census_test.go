@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/workflow/run"
+	"github.com/fermata/fermata/internal/core/run"
 )
 
 // crowdedEngine holds n runs for each summary. They have no events, which a census does not read.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/workflow/run"
+	"github.com/fermata/fermata/internal/core/run"
 )
 
 // claimLife is how long the effects of a node that has died stand still.

@@ -9,8 +9,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/eventlog/cluster"
-	"github.com/fermata/fermata/workflow/internal/journal"
+	"github.com/fermata/fermata/internal/base/cluster"
+	"github.com/fermata/fermata/internal/base/journal"
 )
 
 // A Cluster says where engines keep the log that they share.

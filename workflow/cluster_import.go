@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/eventlog/cluster"
-	"github.com/fermata/fermata/workflow/internal/blob"
-	"github.com/fermata/fermata/workflow/internal/journal"
+	"github.com/fermata/fermata/internal/base/blob"
+	"github.com/fermata/fermata/internal/base/cluster"
+	"github.com/fermata/fermata/internal/base/journal"
 )
 
 // leftFolder is where an import puts the data that it has moved.

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/eventlog/cluster"
+	"github.com/fermata/fermata/internal/base/cluster"
 	"github.com/fermata/fermata/internal/testkit/natsnet"
 	"github.com/fermata/fermata/workflow"
 )

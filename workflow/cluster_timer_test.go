@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/eventlog/logtest"
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/base/blob"
+	"github.com/fermata/fermata/internal/testkit/logtest"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/effect"
-	"github.com/fermata/fermata/workflow/internal/blob"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/workflow/internal/blob"
-	"github.com/fermata/fermata/workflow/internal/journal"
+	"github.com/fermata/fermata/internal/base/blob"
+	"github.com/fermata/fermata/internal/base/journal"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/eventlog/relay"
-	"github.com/fermata/fermata/workflow/internal/blob"
-	"github.com/fermata/fermata/workflow/internal/journal"
+	"github.com/fermata/fermata/internal/base/blob"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/base/relay"
 )
 
 // A Compaction says how many bytes the log took before and after, and how many contents went.

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/workflow/run"
+	"github.com/fermata/fermata/internal/core/run"
 )
 
 // What the engine keeps in the data folder.

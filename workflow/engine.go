@@ -17,10 +17,10 @@ import (
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/internal/share"
+	"github.com/fermata/fermata/internal/base/blob"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/base/share"
 	"github.com/fermata/fermata/workflow/effect"
-	"github.com/fermata/fermata/workflow/internal/blob"
-	"github.com/fermata/fermata/workflow/internal/journal"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

@@ -5,10 +5,10 @@ import (
 	"errors"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // EraseRun removes a run that has ended, with the files that nothing else refers to.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/eventlog/relay"
-	"github.com/fermata/fermata/workflow/internal/blob"
+	"github.com/fermata/fermata/internal/base/blob"
+	"github.com/fermata/fermata/internal/base/relay"
 )
 
 // Index is what a log needs to hold an engine's views.

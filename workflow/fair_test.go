@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/effect"
-	"github.com/fermata/fermata/workflow/expr"
 )
 
 const callOrSave = `

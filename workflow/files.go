@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // A FileKind is one of the two trees of files.

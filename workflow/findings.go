@@ -9,8 +9,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/workflow/internal/journal"
-	"github.com/fermata/fermata/workflow/run"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/core/run"
 )
 
 // A Finding is a check that did not hold.

@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/dryrun"
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow"
-	"github.com/fermata/fermata/workflow/dryrun"
 	"github.com/fermata/fermata/workflow/effect"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 const pinSource = `

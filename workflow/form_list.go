@@ -9,9 +9,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // A FormPage is part of a list of open forms. The last has no NextCursor; any may be short.

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/dryrun"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/dryrun"
 	"github.com/fermata/fermata/workflow/fault"
 )
 

@@ -5,9 +5,9 @@ import (
 	"regexp"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // A Group is a saved selector of tools.

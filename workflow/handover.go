@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // ExpectSignOn tells the engine that people can sign in without an account, so that a form may be handed to any address.

@@ -8,9 +8,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 func TestARunsHistoryIsBounded(t *testing.T) {

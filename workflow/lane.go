@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"container/list"
 
-	"github.com/fermata/fermata/internal/share"
+	"github.com/fermata/fermata/internal/base/share"
 )
 
 // A party is those who are held to one share: the runs of one rule set that one token, or none, started.

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 func TestLimitsOfCalls(t *testing.T) {

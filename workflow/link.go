@@ -7,12 +7,12 @@ import (
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/internal/admission"
-	"github.com/fermata/fermata/internal/share"
+	"github.com/fermata/fermata/internal/base/admission"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/base/share"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // A form has two links, which share its uses, expiry and nonce. The bearer link is proof enough of

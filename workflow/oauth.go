@@ -6,9 +6,9 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // A Client is the program that an OAuth authorization is for.

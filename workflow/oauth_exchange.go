@@ -7,9 +7,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // An ExchangeRequest offers either a code, with its verifier, or a refresh token.

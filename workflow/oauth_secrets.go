@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/workflow/internal/journal"
+	"github.com/fermata/fermata/internal/base/journal"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // hiddenCause stands for the message of an error that could quote a value.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // A decision is long once it has taken shortDecision. From then on it computes for one quantum at a time.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"encoding/base64"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 const (

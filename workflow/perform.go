@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/effect"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // backgroundTimeout bounds an attempt at a notify or send, which no budget covers.

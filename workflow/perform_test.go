@@ -13,10 +13,10 @@ import (
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/effect"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 // An IssueStatus says where an issue stands.

@@ -7,7 +7,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/fermata/fermata/workflow/scan"
+	"github.com/fermata/fermata/internal/core/scan"
 )
 
 const outlineMarks = 16

@@ -9,9 +9,9 @@ import (
 	"unicode"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 // A ScanRequest holds whole files for the server to scan.

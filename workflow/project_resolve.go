@@ -8,9 +8,9 @@ import (
 	"path"
 	"slices"
 
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 // A Claim says that an issue is fixed.

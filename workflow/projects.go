@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 // ProjectSettings describe a project: a body of code whose findings are tracked as issues.

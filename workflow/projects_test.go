@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"crypto/rand"
 	"time"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // A proposal's replay report is made when it is first read by someone who may replay. Made with

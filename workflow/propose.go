@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/core/dryrun"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/dryrun"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

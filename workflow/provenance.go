@@ -10,9 +10,9 @@ import (
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/effect"
-	"github.com/fermata/fermata/workflow/expr"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // Any JSON can be shaped like a file, so a digest proves nothing. A run opens only the

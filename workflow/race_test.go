@@ -13,7 +13,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/eventlog/logtest"
+	"github.com/fermata/fermata/internal/testkit/logtest"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/fermata/fermata/workflow/expr"
-	"github.com/fermata/fermata/workflow/internal/redact"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/redact"
 )
 
 // A redactor takes the server's secrets and a run's links out of what comes from outside, since

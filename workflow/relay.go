@@ -13,12 +13,12 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/eventlog/cluster"
-	"github.com/fermata/fermata/eventlog/relay"
+	"github.com/fermata/fermata/internal/base/cluster"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/base/relay"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // Relay returns what publishes the events of runs on a NATS connection, once it is run.

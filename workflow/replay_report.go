@@ -10,9 +10,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/dryrun"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/dryrun"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/internal/archive"
-	"github.com/fermata/fermata/workflow/internal/blob"
-	"github.com/fermata/fermata/workflow/internal/journal"
+	"github.com/fermata/fermata/internal/base/archive"
+	"github.com/fermata/fermata/internal/base/blob"
+	"github.com/fermata/fermata/internal/base/journal"
 )
 
 // RestoreOptions are those of [Restore].

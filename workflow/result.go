@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // A Status says where a run stands.

@@ -15,7 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/workflow/internal/blob"
+	"github.com/fermata/fermata/internal/base/blob"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/eventlog/logtest"
+	"github.com/fermata/fermata/internal/testkit/logtest"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"

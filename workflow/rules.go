@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fermata/fermata/internal/suggest"
+	"github.com/fermata/fermata/internal/core/scan"
+	"github.com/fermata/fermata/internal/core/suggest"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 // A RuleFilter picks rules. An empty field picks all, and letter case does not matter.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/internal/suggest"
+	"github.com/fermata/fermata/internal/core/suggest"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"

@@ -7,9 +7,9 @@ import (
 	"io"
 	"strings"
 
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // AddLogEntry writes to a run's log, under p's name. An empty level is info.

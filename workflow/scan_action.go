@@ -5,13 +5,13 @@ import (
 	"io"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/run"
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/effect"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/run"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 func scanAction(e *Engine) effect.Action {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 // MaxScanFiles bounds the files of one scan.

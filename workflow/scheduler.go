@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/internal/share"
+	"github.com/fermata/fermata/internal/base/share"
 )
 
 // Jobs stand in two lanes, so that slow effects never hold up timers.

@@ -3,8 +3,8 @@ package workflow
 import (
 	"context"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 func (e *Engine) switches() journal.Records[bool] {

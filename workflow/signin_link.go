@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 var signInTicket = purpose{name: "sign-in", lifetime: 12 * time.Hour}

@@ -9,10 +9,10 @@ import (
 	"sync"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // A version's stream holds each text that it was published with. They differ only in comments and layout.

@@ -8,11 +8,11 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 const maxKeyBytes = 1024

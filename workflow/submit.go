@@ -9,11 +9,11 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // personWait is how long a person's answer waits for the run: a page shows no result anyway.

@@ -12,8 +12,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/nats-io/nats.go"
 
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
 )
 

@@ -3,9 +3,9 @@ package workflow
 import (
 	"context"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // A TokenUpdate changes a token. What is nil stays as it is.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // uses hold when each token was last used. A call only notes that in memory.

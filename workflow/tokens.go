@@ -12,10 +12,10 @@ import (
 	"unicode"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/internal/suggest"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/core/suggest"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 const (

@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/base/blob"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/access"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/blob"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // Upload stores a file, and returns the value to give a file field. link is that of

@@ -11,9 +11,9 @@ import (
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // A UserRequest creates or changes a user.

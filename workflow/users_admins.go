@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // reliedOn is the event by which an account is known to be an administrator's while another ceases to be.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/fermata/fermata/workflow/internal/journal"
+	"github.com/fermata/fermata/internal/base/journal"
 )
 
 // Wrong passwords count against the account that they were for, so a guesser locks out nobody else.

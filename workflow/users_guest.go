@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/effect"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // A guest has no account, and proves their address for one form: as its assignee, or as the owner

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/internal/journal"
 )
 
 // A ticket is a signed claim about a person that the person keeps, in a cookie or a link.

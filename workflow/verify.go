@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/workflow/expr"
-	"github.com/fermata/fermata/workflow/internal/blob"
-	"github.com/fermata/fermata/workflow/run"
+	"github.com/fermata/fermata/internal/base/blob"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/run"
 )
 
 // A Verification is what [Verify] found. The data is sound if both lists are empty.

@@ -10,8 +10,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/workflow/internal/journal"
-	"github.com/fermata/fermata/workflow/run"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/core/run"
 )
 
 // The views over runs. No key is random, so that writes stay at the ends of a few ranges.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/fermata/fermata/internal/admission"
-	"github.com/fermata/fermata/internal/share"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/base/admission"
+	"github.com/fermata/fermata/internal/base/share"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )

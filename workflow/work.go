@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/run"
 )
 
 // work does a job of the due view, if it is still due.

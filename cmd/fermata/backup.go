@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/internal/archive"
-	"github.com/fermata/fermata/internal/client"
+	"github.com/fermata/fermata/internal/base/archive"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/workflow"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/internal/broker"
 	"github.com/fermata/fermata/internal/server"
+	"github.com/fermata/fermata/internal/server/broker"
 	"github.com/fermata/fermata/workflow"
 )
 

@@ -5,10 +5,10 @@ import (
 	"context"
 
 	"github.com/fermata/fermata/examples"
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 // proposeInDemo leaves a proposal that would have changed one of the demo's runs.

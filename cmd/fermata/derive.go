@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/workflow/derive"
+	"github.com/fermata/fermata/internal/core/derive"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

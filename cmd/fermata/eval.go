@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/dryrun"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow"
-	"github.com/fermata/fermata/workflow/dryrun"
-	"github.com/fermata/fermata/workflow/expr"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

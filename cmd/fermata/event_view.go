@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 func parseEvent(data []byte) (map[string]any, error) {

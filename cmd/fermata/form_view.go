@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow"
-	"github.com/fermata/fermata/workflow/expr"
 )
 
 func (d *details) addForm(form workflow.FormSummary) {

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/fermata/fermata/workflow/dryrun"
+	"github.com/fermata/fermata/internal/core/dryrun"
 )
 
 // A junitSuite holds one rule set's cases or, at the top, the suites.

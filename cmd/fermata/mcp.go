@@ -12,7 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/internal/client"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/mcp"
 )
 

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/internal/client"
+	"github.com/fermata/fermata/internal/core/scan"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 // A projectScan has the server scan a project's files, in as many requests as that takes.

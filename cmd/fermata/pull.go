@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/internal/client"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/internal/client"
 	"github.com/fermata/fermata/internal/server"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/workflow/fault"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/internal/client"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/workflow"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/internal/client"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/workflow"
-	"github.com/fermata/fermata/workflow/expr"
 )
 
 func runCommand() *cobra.Command {

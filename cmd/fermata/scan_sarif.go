@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow/ruleset"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 var sarifLevels = map[string]string{"error": "error", "warning": "warning", "info": "note"}

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/fermata/fermata/workflow/scan"
+	"github.com/fermata/fermata/internal/core/scan"
 )
 
 // A batch keeps memory flat, and is small enough to send to a server.

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/eventlog/relay"
+	"github.com/fermata/fermata/internal/base/relay"
 	"github.com/fermata/fermata/internal/server"
 	"github.com/fermata/fermata/workflow/fault"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/workflow/dryrun"
+	"github.com/fermata/fermata/internal/core/dryrun"
 )
 
 type testReport struct {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/internal/client"
-	clients "github.com/fermata/fermata/internal/connect"
+	"github.com/fermata/fermata/internal/surface/client"
+	clients "github.com/fermata/fermata/internal/surface/connect"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )

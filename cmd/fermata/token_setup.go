@@ -1,6 +1,6 @@
 package main
 
-import clients "github.com/fermata/fermata/internal/connect"
+import clients "github.com/fermata/fermata/internal/surface/connect"
 
 func (p printer) setUp(e clients.Endpoint) {
 	for _, s := range e.Snippets() {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/server"
 	"github.com/fermata/fermata/workflow"
-	"github.com/fermata/fermata/workflow/expr"
 )
 
 func upkeepCommands() []*cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/fermata/fermata/internal/suggest"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // A usageError is a command line that cannot be understood.

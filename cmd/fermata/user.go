@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/fermata/fermata/internal/client"
 	"github.com/fermata/fermata/internal/server"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/workflow"
 )
 

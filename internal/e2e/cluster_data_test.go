@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fermata/fermata/eventlog/cluster"
+	"github.com/fermata/fermata/internal/base/cluster"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/workflow"
 )

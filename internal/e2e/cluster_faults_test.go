@@ -15,9 +15,9 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fermata/fermata/eventlog/cluster"
-	"github.com/fermata/fermata/eventlog/relay"
-	"github.com/fermata/fermata/internal/client"
+	"github.com/fermata/fermata/internal/base/cluster"
+	"github.com/fermata/fermata/internal/base/relay"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/internal/testkit/natsnet"
 	"github.com/fermata/fermata/workflow"

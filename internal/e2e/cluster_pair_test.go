@@ -13,7 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fermata/fermata/internal/client"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/internal/testkit/natsnet"
 )

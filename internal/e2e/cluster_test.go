@@ -19,7 +19,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/oauth2"
 
-	"github.com/fermata/fermata/eventlog/cluster"
+	"github.com/fermata/fermata/internal/base/cluster"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/workflow"
 )

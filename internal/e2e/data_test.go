@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fermata/fermata/internal/client"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/workflow"
 )

@@ -11,8 +11,8 @@ import (
 	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fermata/fermata/eventlog/relay"
-	"github.com/fermata/fermata/internal/client"
+	"github.com/fermata/fermata/internal/base/relay"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/workflow"
 )

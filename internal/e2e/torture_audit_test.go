@@ -13,8 +13,8 @@ import (
 	"github.com/anishathalye/porcupine"
 	"github.com/nats-io/nats.go"
 
-	"github.com/fermata/fermata/eventlog/relay"
-	"github.com/fermata/fermata/internal/client"
+	"github.com/fermata/fermata/internal/base/relay"
+	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/workflow"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/internal/admission"
+	"github.com/fermata/fermata/internal/base/admission"
 	"github.com/fermata/fermata/workflow"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/internal/share"
+	"github.com/fermata/fermata/internal/base/share"
 )
 
 // limits bound what clients can hold of the server. Only tests change them.

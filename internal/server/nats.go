@@ -8,8 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fermata/fermata/internal/broker"
-	"github.com/fermata/fermata/internal/intake"
+	"github.com/fermata/fermata/internal/server/broker"
+	"github.com/fermata/fermata/internal/server/intake"
 )
 
 // relayGrace is how long shutdown waits for NATS. What is left is sent after the next start.

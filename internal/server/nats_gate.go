@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"github.com/fermata/fermata/eventlog/relay"
-	"github.com/fermata/fermata/internal/broker"
+	"github.com/fermata/fermata/internal/base/relay"
+	"github.com/fermata/fermata/internal/server/broker"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/fermata/fermata/internal/server/oauth"
 	"github.com/fermata/fermata/mcp"
-	"github.com/fermata/fermata/mcp/oauth"
 	"github.com/fermata/fermata/workflow"
 )
 

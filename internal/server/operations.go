@@ -6,8 +6,8 @@ import (
 	"net/http/pprof"
 	"strings"
 
-	"github.com/fermata/fermata/internal/admission"
-	"github.com/fermata/fermata/internal/share"
+	"github.com/fermata/fermata/internal/base/admission"
+	"github.com/fermata/fermata/internal/base/share"
 	"github.com/fermata/fermata/workflow/fault"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/fermata/fermata/internal/share"
+	"github.com/fermata/fermata/internal/base/share"
 	"github.com/fermata/fermata/workflow/fault"
 )
 

@@ -14,9 +14,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fermata/fermata/eventlog/relay"
-	"github.com/fermata/fermata/internal/broker"
-	"github.com/fermata/fermata/internal/intake"
+	"github.com/fermata/fermata/internal/base/relay"
+	"github.com/fermata/fermata/internal/server/broker"
+	"github.com/fermata/fermata/internal/server/intake"
 	"github.com/fermata/fermata/workflow"
 )
 

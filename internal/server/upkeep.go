@@ -7,7 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fermata/fermata/internal/broker"
+	"github.com/fermata/fermata/internal/server/broker"
 )
 
 // Upkeep configures retention.

@@ -1,8 +1,8 @@
 package api
 
 import (
+	"github.com/fermata/fermata/internal/core/scan"
 	"github.com/fermata/fermata/workflow"
-	"github.com/fermata/fermata/workflow/scan"
 )
 
 type scannedFile struct {

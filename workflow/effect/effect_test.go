@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 type params = map[string]any

@@ -10,7 +10,7 @@ import (
 	gomail "github.com/wneessen/go-mail"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	gomail "github.com/wneessen/go-mail"
 
-	"github.com/fermata/fermata/internal/markdown"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/markdown"
 )
 
 // maxSubjectRunes keeps a subject without spaces inside SMTP's line length.

@@ -14,8 +14,8 @@ import (
 
 	gomail "github.com/wneessen/go-mail"
 
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/testkit/mailbox"
-	"github.com/fermata/fermata/workflow/expr"
 )
 
 var hello = params{"to": "a@example.com", "subject": "Hello"}

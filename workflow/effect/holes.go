@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // One rule holds for every parameter that says where something goes. A value that

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 const (

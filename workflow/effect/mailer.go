@@ -18,7 +18,7 @@ import (
 
 	gomail "github.com/wneessen/go-mail"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 const (

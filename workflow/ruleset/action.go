@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // A Branch is the key that a list of actions stands under.

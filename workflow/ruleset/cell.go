@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // A Cell tests the value of one of a table's Columns.

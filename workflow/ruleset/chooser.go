@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // destinations are the parameters that say where an outbound action goes.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // A control is a part of a rule set that has a say in who may start a run, or who is asked in it.

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // A declaration is all that is known of one context key, from every place that writes it.

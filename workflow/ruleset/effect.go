@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 func effectStep(spec EffectSpec) shape[*Effect] {

@@ -3,7 +3,7 @@ package ruleset
 import (
 	"slices"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // RuleInfo is a rule in a list.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // A field's name is also part of a path such as items.0.qty, and _ starts a page's own inputs.

@@ -1,6 +1,6 @@
 package ruleset
 
-import "github.com/fermata/fermata/workflow/expr"
+import "github.com/fermata/fermata/internal/core/expr"
 
 var eachStep = record("each", func(e *Each) table {
 	return table{

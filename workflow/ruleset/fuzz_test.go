@@ -8,7 +8,7 @@ import (
 )
 
 func FuzzParse(f *testing.F) {
-	files, err := ruleset.ReadFiles("../dryrun/testdata")
+	files, err := ruleset.ReadFiles("../../internal/core/dryrun/testdata")
 	if err != nil {
 		f.Fatal(err)
 	}

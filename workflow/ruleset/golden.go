@@ -3,7 +3,7 @@ package ruleset
 import (
 	"slices"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 var goldenTest = convert(record("a test", (*Test).keys).then(func(_ *parser, n *node, t *Test) {

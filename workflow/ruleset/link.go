@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/internal/suggest"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // linkage is what a rule set keeps for Link.

@@ -2,7 +2,7 @@ package ruleset
 
 import (
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // secrecy holds the masks that a rule set's secret fields give its keys.

@@ -3,7 +3,7 @@ package ruleset
 import (
 	"slices"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // maxOverlapWork bounds the pairs of cell tests that one file's search for overlaps compares.

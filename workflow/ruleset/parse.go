@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/internal/suggest"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // A File is the text of one rule set, or of a table that one names; see [Bundle].

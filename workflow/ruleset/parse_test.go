@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 

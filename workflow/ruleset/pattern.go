@@ -3,7 +3,7 @@ package ruleset
 import (
 	"regexp"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // A Pattern is a rule for source files, which package scan applies. It does nothing in a run.

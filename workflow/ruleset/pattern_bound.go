@@ -3,7 +3,7 @@ package ruleset
 import (
 	"errors"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // maxPatternParts bounds the sizes of a rule set's distinct patterns together, at some 20 MiB compiled.

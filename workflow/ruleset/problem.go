@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fermata/fermata/internal/suggest"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // A Problem is a mistake in a file or, if Warning is set, something that is probably one.

@@ -2,7 +2,7 @@ package ruleset
 
 import (
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // A Prompt is a message template that MCP clients offer to their users.

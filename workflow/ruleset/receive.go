@@ -1,6 +1,6 @@
 package ruleset
 
-import "github.com/fermata/fermata/workflow/expr"
+import "github.com/fermata/fermata/internal/core/expr"
 
 const defaultExpiry = "24h"
 

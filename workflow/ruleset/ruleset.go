@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // A RuleSet is one compiled file.

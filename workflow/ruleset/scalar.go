@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // The shapes of values that are fixed when the file is read.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // A Table is a decision table.

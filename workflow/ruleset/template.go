@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // The shapes of values that are worked out during a run.

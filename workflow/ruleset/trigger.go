@@ -3,7 +3,7 @@ package ruleset
 import (
 	"time"
 
-	"github.com/fermata/fermata/workflow/expr"
+	"github.com/fermata/fermata/internal/core/expr"
 )
 
 // A Trigger starts runs from outside. Exactly one of Cron, Webhook and Subject is set.

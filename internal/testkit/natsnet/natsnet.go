@@ -11,7 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fermata/fermata/internal/broker"
+	"github.com/fermata/fermata/internal/server/broker"
 	"github.com/fermata/fermata/internal/testkit/binary"
 )
 

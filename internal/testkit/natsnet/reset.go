@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fermata/fermata/eventlog/cluster"
+	"github.com/fermata/fermata/internal/base/cluster"
 )
 
 // JetStream lets a test do what an operator's tools can.
