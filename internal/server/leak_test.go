@@ -36,13 +36,14 @@ var base64Stretch = regexp.MustCompile(`[A-Za-z0-9+/]{12,}`)
 
 // findMarker also finds one that is in upper case, reversed or in base64, and gives what surrounds it.
 func findMarker(text, marker string) string {
+	readings := []string{text}
 	for _, stretch := range base64Stretch.FindAllString(text, -1) {
 		for skip := range 4 {
 			decoded, _ := base64.RawStdEncoding.DecodeString(stretch[skip:])
-			text += "\n" + strings.ToValidUTF8(string(decoded), "?")
+			readings = append(readings, strings.ToValidUTF8(string(decoded), "?"))
 		}
 	}
-	text = strings.ToLower(text)
+	text = strings.ToLower(strings.Join(readings, "\n"))
 	reversed := []byte(marker)
 	slices.Reverse(reversed)
 	if i := max(strings.Index(text, marker), strings.Index(text, string(reversed))); i >= 0 {
@@ -200,13 +201,14 @@ func TestNoReaderFindsAPlantedValue(t *testing.T) {
 	must(t, conn.Flush())
 	feed := &reader{name: "NATS"}
 
-	_, err = e.Publish(ctx, operator, ruleset.File{Path: "inner.yaml", Content: []byte(innerRuleset)})
+	drawn := make([]ruleset.File, 40)
+	for seed := range drawn {
+		drawn[seed] = author{rand.New(rand.NewPCG(uint64(seed), 12)), far.URL}.ruleset(fmt.Sprint("drawn_", seed))
+	}
+	_, err = e.Publish(ctx, operator, append(drawn, ruleset.File{Path: "inner.yaml", Content: []byte(innerRuleset)})...)
 	must(t, err)
-	for seed := range uint64(40) {
+	for seed, file := range drawn {
 		name := fmt.Sprint("drawn_", seed)
-		file := author{rand.New(rand.NewPCG(seed, 12)), far.URL}.ruleset(name)
-		_, err := e.Publish(ctx, operator, file)
-		must(t, err)
 		run, err := e.Start(ctx, agent, workflow.StartRequest{Ruleset: name, Inputs: map[string]any{
 			"pw": planted(inSecretField, 1), "open": planted(inExposedKey, 2), "private": planted(inUnexposedKey, 3),
 			"card": map[string]any{"number": planted(inSecretField, 4)},

@@ -17,9 +17,9 @@ var conversions = map[string]function{
 	"timestamp": {usage: "timestamp(value)", params: []param{{aNumber | aText | aTime, toTime}}, run: converted},
 	"duration":  {usage: "duration(text)", params: []param{{aText | aDuration, toDuration}}, run: converted},
 	"dyn":       {usage: "dyn(value)", params: takes(anything), run: converted},
-	"string":    {usage: "string(value)", params: takes(anything), run: toText},
+	"string":    {usage: "string(value)", params: takes(anything), secrecy: writes, run: toText},
 	"type":      {usage: "type(value)", params: takes(anything), run: typeOf},
-	"to_json":   {usage: "to_json(value)", params: takes(anything), run: toJSON},
+	"to_json":   {usage: "to_json(value)", params: takes(anything), secrecy: writes, run: toJSON},
 	"from_json": {usage: "from_json(text)", params: takes(aText), run: fromJSON},
 }
 

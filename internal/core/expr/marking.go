@@ -89,7 +89,7 @@ func (ev *evaluation) callMarked(f function, args []any) (any, error) {
 	if follows != derives && slices.ContainsFunc(given[1:], Marked.Secret) {
 		follows = derives
 	}
-	if follows == counts || follows == moves {
+	if follows == counts || follows == moves || follows == writes {
 		switch list, isList := args[0].([]any); {
 		case given[0].Mask == nil, given[0].Mask.covers(args[0]):
 			follows = derives
@@ -105,6 +105,11 @@ func (ev *evaluation) callMarked(f function, args []any) (any, error) {
 		return ev.gather(v), nil
 	case follows == passes:
 		return mark(v, given[0].Mask), nil
+	case follows == writes && given[0].Secret():
+		args[0] = given[0].Mask.Hide(unwrap(given[0].Value))
+		if shown, err := f.run(ev, args); err == nil {
+			return mark(v, &Mask{Text: Text(shown)}), nil
+		}
 	}
 	return derived(v, given...), nil
 }
@@ -117,6 +122,7 @@ const (
 	moves                  // the result is items of the list, which keep their masks
 	counts                 // it tells no more than the shape that readers see
 	passes                 // the result is the value, in or out of an optional
+	writes                 // the result is a list or map as text, in which only the secrets are masked
 	reveals
 )
 

@@ -20,7 +20,7 @@ var textFunctions = map[string]function{
 	"upperAscii":  {usage: "text.upperAscii()", params: takes(aText), run: changeCase(unicode.ToUpper)},
 	"trim":        {usage: "text.trim()", params: takes(aText), run: trim},
 	"split":       {usage: "text.split(separator)", params: takes(aText, aText, aNumber), optional: 1, run: split},
-	"join":        {usage: "list.join(separator)", params: takes(aList, aText), optional: 1, run: join},
+	"join":        {usage: "list.join(separator)", params: takes(aList, aText), optional: 1, secrecy: writes, run: join},
 	"replace":     {usage: "text.replace(old, new)", params: takes(aText, aText, aText, aNumber), optional: 1, run: replace},
 	"substring":   {usage: "text.substring(start, end)", params: takes(aText, aNumber, aNumber), optional: 1, run: substring},
 	"charAt":      {usage: "text.charAt(index)", params: takes(aText, aNumber), run: charAt},

@@ -16,6 +16,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"github.com/fermata/fermata/internal/core/expr"
 )
 
@@ -72,6 +74,9 @@ func spellings(text string) []string {
 		text, strings.TrimSpace(text), strings.Join(strings.Fields(text), " "), strings.ToLower(text),
 		inJSON, unquoted(string(htmlSafe)), unquoted(strconv.Quote(text)), html.EscapeString(text),
 		url.PathEscape(text), url.User(text).String(), (&url.URL{Path: text}).EscapedPath(),
+	}
+	if asLatin1, err := charmap.ISO8859_1.NewDecoder().String(text); err == nil { // as many servers read a header
+		all = append(all, asLatin1, unquoted(strconv.QuoteToASCII(asLatin1)), unquoted(strconv.QuoteToASCII(text)))
 	}
 	for _, form := range []string{text, inJSON} {
 		escaped := url.QueryEscape(form)

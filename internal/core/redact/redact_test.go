@@ -21,6 +21,7 @@ func TestText(t *testing.T) {
 		{secret: odd, text: url.QueryEscape(expr.Text([]any{odd})), want: "%5B%22*%22%5D"},
 		{secret: odd, text: "Basic " + basic("u", odd), want: "Basic *"},
 		{secret: odd, text: "Basic%20" + basic("user", odd) + "&n=1", want: "Basic%*&n=1"},
+		{secret: "clé-secrète", text: "Bearer clÃ©-secrÃ¨te", want: "Bearer *"},
 		{secret: "key-1234\n", text: `"key-1234"`, want: `"*"`},
 		{secret: "Tenant-X", text: "no such host tenant-x.example.com", want: "no such host *.example.com"},
 		{secret: "12", text: "12 is not 120, 312 or pin%3D12", want: "* is not 120, 312 or pin%3D*"},
