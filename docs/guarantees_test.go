@@ -2,7 +2,6 @@ package docs_test
 
 import (
 	"io/fs"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,7 +11,7 @@ import (
 
 func TestEachGuaranteeNamesTestsThatExist(t *testing.T) {
 	declaration, mention := regexp.MustCompile(`(?m)^func (Test\w+)\(`), regexp.MustCompile("`(Test\\w+)`")
-	declared, repository := map[string]bool{}, os.DirFS("..")
+	declared := map[string]bool{}
 	err := fs.WalkDir(repository, ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
