@@ -16,7 +16,17 @@ archives:
     format_overrides:
       - {goos: windows, formats: [zip]}
     wrap_in_directory: true
-    files: [LICENSE, README.md, docs/*.md, docs/*.png, docs/*.svg, docs/fermata.service, deploy/cluster/nats.conf, examples/*.yaml]
+    files:
+      - LICENSE
+      - README.md
+      - CONTRIBUTING.md
+      - docs/*.md
+      - docs/*.png
+      - docs/*.svg
+      - docs/fermata.service
+      - deploy/cluster/nats.conf
+      - examples/*.yaml
+      - examples/*.csv
 
 checksum:
   name_template: checksums.txt
