@@ -107,54 +107,13 @@ const (
 )
 
 func diagramStepOf(a *ruleset.Action) diagramStep {
-	s := diagramStep{tone: neutral, icon: linesGlyph, label: humanize(a.Name)}
-	written := func(t *expr.Template) string {
-		if t == nil {
-			return ""
-		}
-		return ruleset.AsWritten(t)
+	s := a.Summary()
+	step := diagramStep{
+		tone: cmp.Or(tone(s.Tone), neutral), icon: cmp.Or(glyphs[s.Icon], linesGlyph),
+		label: cmp.Or(s.Label, humanize(a.Name)), detail: s.Detail, calls: s.Calls,
 	}
-	switch step := a.Step.(type) {
-	case *ruleset.Set:
-		var keys []string
-		for _, assignment := range step.Assignments {
-			keys = append(keys, assignment.Key)
-		}
-		s.icon, s.detail = equalsGlyph, strings.Join(keys, ", ")
-	case *ruleset.Human:
-		s = diagramStep{warning, personGlyph, "Ask", written(step.Title), "", []diagramBranch{{"Notify", step.Notify}, {"If it expires", step.OnExpire}}}
-		s.branches = append(s.branches, diagramBranch{"After a veto", step.OnVeto})
-		if step.Escalate != nil {
-			s.branches = append(s.branches, diagramBranch{"Escalate", step.Escalate.Notify})
-		}
-	case *ruleset.Receive:
-		s = diagramStep{warning, pauseGlyph, "Wait for a callback", step.Into, "", []diagramBranch{{"Send", step.Send}, {"If it expires", step.OnExpire}}}
-	case *ruleset.Wait:
-		s.tone, s.icon, s.detail = warning, clockGlyph, written(cmp.Or(step.For, step.Until))
-	case *ruleset.Gate:
-		s = diagramStep{warning, lockGlyph, "Gate", "The findings so far decide", "", []diagramBranch{{"Notify", step.Notify}}}
-	case *ruleset.Call:
-		s.tone, s.icon, s.label, s.calls = info, branchGlyph, "Call", step.Ruleset
-	case *ruleset.Effect:
-		s.icon, s.label = forwardGlyph, cmp.Or(map[string]string{"http": "HTTP"}[a.Name], s.label)
-		s.detail = written(cmp.Or(step.Params["url"], step.Params["to"], step.Params["subject"], step.Params["path"]))
-	case *ruleset.Each:
-		s = diagramStep{neutral, loopGlyph, "For each", step.As + " in " + step.In.Source(), "", []diagramBranch{{"Do", step.Do}}}
-	case *ruleset.Repeat:
-		s.icon, s.detail, s.branches = loopGlyph, "at most "+written(step.Max)+" times", []diagramBranch{{"Do", step.Do}}
-	case *ruleset.Group:
-		s.label, s.branches = "Group", []diagramBranch{{"Do", step.Do}}
-	case *ruleset.Table:
-		s.icon, s.detail = gridGlyph, count(len(step.Rows), "row")+" into "+step.Into
-	case *ruleset.Check:
-		s.icon, s.detail = checkGlyph, step.Assert.Source()
-	case *ruleset.Log:
-		s.detail = written(step.Message)
-	case *ruleset.Fail:
-		s.tone, s.icon, s.detail = danger, crossGlyph, written(step.Message)
-	case *ruleset.Stop:
-		s.tone, s.icon = success, checkGlyph
+	for _, list := range s.Lists {
+		step.branches = append(step.branches, diagramBranch{list.Label, list.Actions})
 	}
-	s.branches = append(s.branches, diagramBranch{"On error", a.OnError})
-	return s
+	return step
 }

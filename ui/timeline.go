@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
+	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
@@ -20,70 +22,36 @@ type timelineItem struct {
 	detail              string
 }
 
-// timelineWording holds each event's words. In them *…* is bold, and {member} is a member of the event.
-var timelineWording = map[string]struct {
-	tone            tone
-	icon            glyph
-	heading, detail string
-}{
-	"run.started":      {info, playGlyph, "Started by *{by}*", ""},
-	"run.completed":    {success, checkGlyph, "*Completed*", ""},
-	"run.failed":       {danger, alertGlyph, "*Failed*", "{error}"},
-	"run.timed_out":    {danger, clockGlyph, "*Timed out*", "{error}"},
-	"run.expired":      {neutral, clockGlyph, "*Expired*", "Nobody answered in time."},
-	"run.cancelled":    {neutral, stopGlyph, "Cancelled by *{by}*", ""},
-	"run.retried":      {info, playGlyph, "Retried by *{by}*", ""},
-	"run.linked":       {info, forwardGlyph, "Started a *linked run*", ""},
-	"rule.evaluated":   {info, checkGlyph, "Rule *{rule}* fired", ""},
-	"rule.skipped":     {neutral, crossGlyph, "Rule *{rule}* did not fire", ""},
-	"rule.wrote":       {neutral, plusGlyph, "Stored values", ""},
-	"rule.read_vars":   {neutral, slidersGlyph, "Read the server's variables", ""},
-	"rule.called":      {info, branchGlyph, "Called *{in}*", ""},
-	"rule.returned":    {neutral, branchGlyph, "Returned from *{in}*", ""},
-	"rule.caught":      {warning, alertGlyph, "Caught an error", "{error}"},
-	"rule.hit":         {info, checkGlyph, "The table of *{rule}* was consulted", "Matching rows: {rows}"},
-	"rule.yielded":     {neutral, clockGlyph, "Saved its progress", ""},
-	"finding.added":    {warning, alertGlyph, "Check *{rule}* raised a finding: {severity}", "{message}"},
-	"gate.decided":     {info, lockGlyph, "The gate decided to *{decision}*", ""},
-	"form.opened":      {warning, fermataGlyph, "Asked *{title}*", ""},
-	"form.submitted":   {success, personGlyph, "Answered by *{by}*", ""},
-	"form.vetoed":      {danger, personGlyph, "Vetoed by *{by}*", ""},
-	"form.expired":     {neutral, clockGlyph, "The link expired", ""},
-	"form.closed":      {neutral, stopGlyph, "The link was closed by *{by}*", ""},
-	"form.reminded":    {neutral, mailGlyph, "A reminder fell due", ""},
-	"form.escalated":   {warning, forwardGlyph, "Escalated to *{to}*", ""},
-	"form.handed_over": {info, forwardGlyph, "Handed over to *{to}* by {by}", ""},
-	"form.taken_back":  {info, forwardGlyph, "Taken back by *{by}*", ""},
-	"form.reassigned":  {warning, forwardGlyph, "Reassigned by *{by}*", ""},
-	"form.extended":    {info, clockGlyph, "The deadline was moved by *{by}*", ""},
-	"form.revoked":     {warning, lockGlyph, "The link was replaced by *{by}*", ""},
-	"form.held":        {warning, lockGlyph, "The link was put on hold by a *restore*", ""},
-	"form.released":    {info, lockGlyph, "The link was released by *{by}*", ""},
-	"receive.opened":   {warning, fermataGlyph, "Waited for a *callback*", ""},
-	"receive.ended":    {success, inboxGlyph, "Received the *callback*", ""},
-	"wait.started":     {warning, clockGlyph, "Began to *wait*", ""},
-	"wait.ended":       {neutral, clockGlyph, "The wait ended", ""},
-	"effect.requested": {neutral, forwardGlyph, "Requested *{action}* (effect {effect})", ""},
-	"effect.claimed":   {neutral, forwardGlyph, "A node claimed attempt {attempt} of *{action}* (effect {effect})", ""},
-	"effect.completed": {success, checkGlyph, "Attempt {attempt} of *{action}* succeeded (effect {effect})", ""},
-	"effect.failed":    {danger, alertGlyph, "Attempt {attempt} of *{action}* failed (effect {effect})", "{error}"},
-	"log.written":      {neutral, fileGlyph, "Logged at level {level}", "{message}"},
-	"file.attached":    {neutral, fileGlyph, "Attached *{name}*", ""},
+// glyphs draw the icons that actions and events choose.
+var glyphs = map[look.Icon]glyph{
+	look.Alert:   alertGlyph,
+	look.Branch:  branchGlyph,
+	look.Check:   checkGlyph,
+	look.Clock:   clockGlyph,
+	look.Cross:   crossGlyph,
+	look.Equals:  equalsGlyph,
+	look.Fermata: fermataGlyph,
+	look.File:    fileGlyph,
+	look.Forward: forwardGlyph,
+	look.Grid:    gridGlyph,
+	look.Inbox:   inboxGlyph,
+	look.Lock:    lockGlyph,
+	look.Loop:    loopGlyph,
+	look.Mail:    mailGlyph,
+	look.Pause:   pauseGlyph,
+	look.Person:  personGlyph,
+	look.Play:    playGlyph,
+	look.Plus:    plusGlyph,
+	look.Sliders: slidersGlyph,
+	look.Stop:    stopGlyph,
 }
 
 func timelineItemOf(entry workflow.TimelineEntry) timelineItem {
-	kind := entry.Type
-	switch {
-	case entry.Data["fired"] == false:
-		kind = "rule.skipped"
-	case entry.Data["vetoed"] == true:
-		kind = "form.vetoed"
-	}
-	words := timelineWording[kind]
-	item := timelineItem{TimelineEntry: entry, tone: cmp.Or(words.tone, neutral), icon: cmp.Or(words.icon, plusGlyph)}
-	before, rest, _ := strings.Cut(cmp.Or(words.heading, kind), "*")
+	words := run.WordingOf(entry.Type, entry.Data)
+	item := timelineItem{TimelineEntry: entry, tone: cmp.Or(tone(words.Tone), neutral), icon: cmp.Or(glyphs[words.Icon], plusGlyph)}
+	before, rest, _ := strings.Cut(words.Heading, "*")
 	name, after, _ := strings.Cut(rest, "*")
-	item.before, item.name, item.after, item.detail = item.fill(before), item.fill(name), item.fill(after), item.fill(words.detail)
+	item.before, item.name, item.after, item.detail = item.fill(before), item.fill(name), item.fill(after), item.fill(words.Detail)
 	return item
 }
 
@@ -168,7 +136,7 @@ func (i timelineItem) notes() (notes []string) {
 			notes = append(notes, i.fill(note[1]))
 		}
 	}
-	if i.Data["by"] != nil && !strings.Contains(timelineWording[i.Type].heading, "{by}") && i.actor().Kind != "" {
+	if i.Data["by"] != nil && !strings.Contains(run.WordingOf(i.Type, i.Data).Heading, "{by}") && i.actor().Kind != "" {
 		notes = append(notes, i.fill("By {by}"))
 	}
 	if i.Budget > 0 {

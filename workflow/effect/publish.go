@@ -28,6 +28,7 @@ func Publish(nc func() *nats.Conn) Action {
 	action := Action{EffectSpec: ruleset.EffectSpec{
 		Name:        "publish",
 		Description: "Publishes a message to NATS.",
+		Broadcast:   true,
 		Params: forms.Fields{
 			{Name: "subject", Type: forms.String, Required: true, Description: "Never under fermata. A hole stays inside one token."},
 			{Name: "data", Type: forms.Any, Description: "Text is sent as it is, and anything else as JSON."},

@@ -31,13 +31,8 @@ func (p *parser) warnOfChosenAnswerers() {
 	}
 	c.followInputs()
 	for _, a := range p.set.inOrder {
-		switch step := a.Step.(type) {
-		case *Human:
-			c.checkForm(step)
-		case *Check:
-			if step.Accept != nil {
-				c.warn(step.Accept.By, "who may accept this risk")
-			}
+		if step, ok := a.Step.(askingStep); ok {
+			step.checkChoosers(c)
 		}
 	}
 }
@@ -90,23 +85,16 @@ type write struct {
 	value *expr.Expr
 }
 
-func writesOf(a *Action) (writes []write) {
-	add := func(key string, t *expr.Template) {
-		for _, hole := range holesOf(t) {
-			writes = append(writes, write{key, hole})
-		}
+func writesOf(a *Action) []write {
+	if step, ok := a.Step.(writingStep); ok {
+		return step.writes()
 	}
-	switch step := a.Step.(type) {
-	case *Set:
-		for _, assignment := range step.Assignments {
-			add(assignment.Key, assignment.Value)
-		}
-	case *Table:
-		for _, row := range step.Rows {
-			add(step.Into, row.Then)
-		}
-	case *Each:
-		writes = append(writes, write{step.As, step.In})
+	return nil
+}
+
+func writesInto(key string, t *expr.Template) (writes []write) {
+	for _, hole := range holesOf(t) {
+		writes = append(writes, write{key, hole})
 	}
 	return writes
 }
@@ -116,35 +104,6 @@ func holesOf(t *expr.Template) []*expr.Expr {
 		return nil
 	}
 	return t.Holes()
-}
-
-func (c chooser) checkForm(h *Human) {
-	if allowed, _ := h.AllowAgents.Constant(); allowed == true {
-		return
-	}
-	notify := h.Notify
-	if h.Escalate != nil {
-		notify = slices.Concat(notify, h.Escalate.Notify)
-	}
-	if h.Assignees != nil { // they must sign in, wherever the link goes
-		c.warn(h.Assignees, "this form's assignees")
-		if h.Escalate != nil {
-			c.warn(h.Escalate.To, "to whom this form is escalated")
-		}
-		return
-	}
-	for _, a := range notify {
-		effect, ok := a.Step.(*Effect)
-		if !ok || !sendsLink(effect) {
-			continue
-		}
-		for _, name := range destinations {
-			c.warn(effect.Params[name], "where this form's link goes")
-		}
-		if h.Escalate != nil && slices.Contains(h.Escalate.Notify, a) {
-			c.warn(h.Escalate.To, "where this form's link goes")
-		}
-	}
 }
 
 func sendsLink(e *Effect) bool {

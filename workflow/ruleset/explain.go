@@ -69,11 +69,11 @@ func (r *RuleSet) Explain(rule *Rule) Explanation {
 	conditions := []*expr.Expr{rule.When}
 	for a := range r.Walk(rule) {
 		e.Actions, conditions = append(e.Actions, a.Name), append(conditions, a.When)
-		switch step := a.Step.(type) {
-		case *Check:
-			e.Checks, conditions = append(e.Checks, step.describe(a)), append(conditions, step.Assert)
-		case *Table:
-			conditions = append(conditions, step.Columns...)
+		if step, ok := a.Step.(testingStep); ok {
+			conditions = append(conditions, step.conditions()...)
+		}
+		if check, ok := a.Step.(*Check); ok {
+			e.Checks = append(e.Checks, check.describe(a))
 		}
 	}
 	for _, condition := range slices.DeleteFunc(conditions, func(c *expr.Expr) bool { return c == nil }) {
@@ -100,8 +100,11 @@ func (c *Check) describe(a *Action) CheckInfo {
 	return info
 }
 
-// AsWritten gives a template as text, with its holes unfilled.
+// AsWritten gives a template as text, with its holes unfilled. That of nil is empty.
 func AsWritten(t *expr.Template) string {
+	if t == nil {
+		return ""
+	}
 	holes := make([]any, len(t.Holes()))
 	for i, hole := range t.Holes() {
 		holes[i] = "{{ " + hole.Source() + " }}"

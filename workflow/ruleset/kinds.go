@@ -1,56 +1,48 @@
 package ruleset
 
 import (
+	"fmt"
 	"slices"
-	"time"
+	"strconv"
 )
 
 // An actionKind is one action of the language.
 type actionKind struct {
 	name, doc string
-	step      shape[any]
-	// pauses marks a built-in action that a read-only rule set cannot have.
+	// order is its place in the list of actions.
+	order int
+	// pauses keeps it out of a read-only rule set.
 	pauses bool
+	// loops makes its do the list that next and break act on.
+	loops bool
+	// jumps and fails mark the actions that never go on to the next one. A handler must end in one.
+	jumps, fails bool
+	// guard is what a reviewer's notices call it, if it can hold a run up until someone, or something, agrees.
+	guard string
+
+	step   shape[Step]
 	effect *EffectSpec
 }
 
-func builtIn[S any](name string, step shape[*S], doc string) actionKind {
-	return actionKind{name: name, doc: doc, step: convert(step, func(s *S) any { return s })}
+// builtIns are in order, and fixed once the package is initialised.
+var builtIns []actionKind
+
+// register adds a control action to the language. Package run must define what it does.
+func register[S Step](step shape[S], kind actionKind) {
+	kind.step = asStep(step)
+	builtIns = append(builtIns, kind)
+	slices.SortFunc(builtIns, func(a, b actionKind) int { return a.order - b.order })
 }
 
-func (k actionKind) pausing() actionKind {
-	k.pauses = true
-	return k
-}
+func asStep[S Step](step shape[S]) shape[Step] { return convert(step, func(s S) Step { return s }) }
 
-// actionKinds lists every action. To add one, write its shape in a file of its own and add a row.
+// actionKinds lists the control actions, then the outbound ones.
 func actionKinds(effects []EffectSpec) []actionKind {
-	kinds := []actionKind{
-		builtIn("set", setStep, "Write context keys, in order."),
-		builtIn("rule", callStep, "Run another rule set now, wait for it, and store its outputs."),
-		builtIn("human", humanStep, "Pause on a form until a person, or a permitted agent, answers.").pausing(),
-		builtIn("receive", receiveStep, "Pause until another system posts JSON to a link.").pausing(),
-		builtIn("wait", waitStep, "Pause for a duration, or until a time.").pausing(),
-		builtIn("each", eachStep, "Run actions once for each item of a list."),
-		builtIn("repeat", repeatStep, "Run actions again until a condition holds."),
-		builtIn("do", groupStep, "Run a list of actions under one when or on_error."),
-		builtIn("table", tableStep, "Look values up in a decision table."),
-		builtIn("check", checkStep, "Add a finding unless an assertion holds."),
-		builtIn("gate", gateStep, "Let the findings so far decide: go on, deny, or ask someone to accept them."),
-		builtIn("log", logStep, "Write a message to the run's log."),
-		builtIn("stop", bare[Stop](), "End this rule set well."),
-		builtIn("fail", failStep, "End this rule set in error, with a message."),
-		builtIn("continue", continueStep, "Go to the next rule. It cannot stand in a loop."),
-		builtIn("next", inLoop[Next](), "Go on with the next item or round of the loop."),
-		builtIn("break", inLoop[Break](), "Leave the loop."),
-		builtIn("resume", resumeStep, "In on_error, go on after the action that failed."),
-	}
+	kinds := slices.Clone(builtIns)
 	for _, spec := range effects {
 		// A program's own action keeps its name when the language gains one like it.
 		kinds = slices.DeleteFunc(kinds, func(k actionKind) bool { return k.name == spec.Name })
-		kind := builtIn(spec.Name, effectStep(spec), spec.Description)
-		kind.effect = &spec
-		kinds = append(kinds, kind)
+		kinds = append(kinds, actionKind{name: spec.Name, doc: spec.Description, step: asStep(effectStep(spec)), effect: &spec})
 	}
 	return kinds
 }
@@ -74,17 +66,97 @@ func (a *Action) keys(kind actionKind) table {
 	}})
 }
 
-const maxAttempts = 100
-
-var retryPolicy = record("retry", func(r *Retry) table {
-	r.Backoff = time.Second
-	attempts := count.check(func(p *parser, n *node, attempts int) {
-		if attempts > maxAttempts {
-			p.errorf(n, "attempts can be at most %d", maxAttempts)
+func actionList(branch Branch) shape[[]*Action] {
+	return shape[[]*Action]{refer("actions"), func(p *parser, n *node) (list []*Action) {
+		if !p.isList(n) {
+			return nil
 		}
-	})
-	return table{
-		required("attempts", &r.Attempts, attempts, "How often to try in all."),
-		optional("backoff", &r.Backoff, duration, "The first delay, which doubles each time. The default is 1s."),
+		parent, prefix := p.action, strconv.Itoa(p.rule.Index)
+		if parent != nil {
+			prefix = parent.Path
+		}
+		for i, item := range n.items {
+			a := &Action{Path: fmt.Sprintf("%s.%s.%d", prefix, branch, i), Line: item.line, Rule: p.rule, Parent: parent, Branch: branch, written: item}
+			p.action, p.set.actions[a.Path] = a, a
+			p.set.inOrder = append(p.set.inOrder, a)
+			p.readAction(item)
+			if i > 0 {
+				list[i-1].Next = a
+			}
+			list = append(list, a)
+		}
+		p.action = parent
+		return list
+	}}
+}
+
+func (p *parser) readAction(n *node) {
+	kind, ok := p.kindOf(n)
+	if !ok {
+		for _, item := range n.items {
+			if into := item.get("into"); into != nil { // or each use of it would be reported too
+				p.declare(into.text).open = true
+			}
+		}
+		return
 	}
-})
+	p.action.Name, p.action.kind = kind.name, kind
+	p.action.keys(kind).read(p, n, "an item with "+kind.name)
+	if kind.effect != nil {
+		p.set.Effects = append(p.set.Effects, kind.name)
+	}
+	if kind.pauses || kind.effect != nil && !kind.effect.ReadOnly {
+		p.changesOrPauses(n.key(kind.name), kind.name)
+	}
+}
+
+func (p *parser) changesOrPauses(at *node, what string) {
+	if p.set.notReadOnly = what; p.set.ReadOnly {
+		p.errorf(at, "a read_only rule set cannot use %s", what)
+	}
+}
+
+func (p *parser) kind(name string) (actionKind, bool) {
+	if i := slices.IndexFunc(p.kinds, func(k actionKind) bool { return k.name == name }); i >= 0 {
+		return p.kinds[i], true
+	}
+	return actionKind{}, false
+}
+
+// kindOf finds the one action key of a list item.
+func (p *parser) kindOf(n *node) (found actionKind, ok bool) {
+	defer p.unreadable()()
+	if n.kind != mapNode {
+		p.mismatchOf(n, "an action", "a map such as stop: {}")
+		return found, false
+	}
+	for _, k := range n.keys {
+		kind, isAction := p.kind(k.text)
+		if isAction && ok {
+			p.errorf(k, `an item holds one action, but this has %s and %s; start a new item with "-", or indent this key`, found.name, kind.name)
+			return found, false
+		}
+		if isAction {
+			found, ok = kind, true
+		}
+	}
+	if ok {
+		return found, true
+	}
+	i := slices.IndexFunc(n.keys, func(k *node) bool { return !slices.Contains(modifiers, k.text) })
+	if i < 0 {
+		p.errorf(n, "this item has no action")
+		return found, false
+	}
+	p.unknown(n.keys[i], n.keys[i].text, p.actionNames, "unknown action %q")
+	p.respell(n, n.keys[i], p.actionNames())
+	return p.kind(n.keys[i].text)
+}
+
+func (p *parser) actionNames() []string {
+	names := make([]string, len(p.kinds))
+	for i, k := range p.kinds {
+		names[i] = k.name
+	}
+	return names
+}

@@ -1,6 +1,11 @@
 package ruleset
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/fermata/fermata/internal/core/expr"
+)
 
 // A Test is a golden test, written in the rule set that it tests.
 type Test struct {
@@ -48,3 +53,98 @@ type Expectation struct {
 	// Findings and Effects, unless nil, are complete and in order. Of each, only the keys given are compared.
 	Findings, Effects []map[string]any
 }
+
+var goldenTest = convert(record("a test", (*Test).keys).then(func(_ *parser, n *node, t *Test) {
+	t.Line = n.line
+}), func(t *Test) Test { return *t })
+
+func (t *Test) keys() table {
+	expectation := convert(record("expect", (*Expectation).keys), func(e *Expectation) Expectation { return *e })
+	return table{
+		required("name", &t.Name, plainText, "What the test shows."),
+		optional("inputs", &t.Inputs, literalMap, "The run's inputs."),
+		optional("answers", &t.Answers, listOf(answer), "What happens at each pause, in order. The word expire lets it lapse."),
+		optional("effects", &t.Effects, listOf(effectResult), "One result, or {error: MESSAGE}, for each outbound action outside notify."),
+		optional("started_by", &t.StartedBy, plainText, "The starter's e-mail address."),
+		optional("acceptances", &t.Acceptances, listOf(plainText), "The rules, or fingerprints, whose findings count as accepted already."),
+		optional("vars", &t.Vars, textMap, "The values of vars.NAME."),
+		optional("now", &t.Now, instant, "The time at the start."),
+		optional("expect", &t.Expect, expectation, "How the run ends. Only the parts given are compared."),
+	}
+}
+
+func (e *Expectation) keys() table {
+	outputs := literalMap.then(func(p *parser, n *node, _ map[string]any) {
+		for _, k := range n.keys {
+			if p.set.Outputs.Get(k.text) == nil {
+				p.unknown(k, k.text, p.set.Outputs.Names, "%q is not an output")
+			}
+		}
+	})
+	status := choice("completed", "failed", "paused", "waiting", "expired", "timed_out")
+	return table{
+		optional("status", &e.Status, status, "The run's status."),
+		optional("outputs", &e.Outputs, outputs, "Outputs and their values."),
+		optional("error", &e.Error, plainText, "The error's code, or a part of its message."),
+		optional("decision", &e.Decision, choice("allow", "deny"), "What the checks decide."),
+		optional("findings", &e.Findings, partialList("rule", "ruleset", "severity", "field", "message", "fix", "status"), "Every finding, in order: a rule's name, or a map of what to compare."),
+		optional("effects", &e.Effects, partialList("action"), "Every outbound action, in order: its name, or a map of action and the parameters to compare."),
+	}
+}
+
+// partialList reads maps, for which a word stands for the first key. With more keys than that, no other is valid.
+func partialList(keys ...string) shape[[]map[string]any] {
+	item := shape[map[string]any]{either(typed("string"), typed("object")), func(p *parser, n *node) map[string]any {
+		if n.kind == scalarNode {
+			return map[string]any{keys[0]: plainText.read(p, n)}
+		}
+		for _, k := range n.keys {
+			if len(keys) > 1 && !slices.Contains(keys, k.text) {
+				p.unknown(k, k.text, among(keys...), "unknown key %q in %s", p.setting)
+			}
+		}
+		return literalMap.read(p, n)
+	}}
+	return convert(listOf(item), func(list []map[string]any) []map[string]any { return append([]map[string]any{}, list...) })
+}
+
+var submission = record("an answer", func(a *Answer) table {
+	return table{
+		optional("values", &a.Values, literalMap, "The form's values, or the JSON posted to a receive."),
+		optional("by", &a.By, plainText, "The e-mail address of who answers."),
+		optional("kind", &a.Kind, choice("link", "user", "agent", "operator"), "As what they answer."),
+		optional("roles", &a.Roles, listOf(plainText), "Their roles."),
+		optional("refused", &a.Refused, boolean, "The answer is expected to be turned down."),
+	}
+})
+
+var answer = shape[Answer]{either(choice("expire").schema, submission.schema), func(p *parser, n *node) Answer {
+	if n.kind != scalarNode {
+		return *submission.read(p, n)
+	}
+	if n.text != "expire" {
+		p.mismatchOf(n, "an answer", "the word expire, or a map with values")
+	}
+	return Answer{Expire: true}
+}}
+
+var effectResult = shape[EffectResult]{anyTemplate.schema, func(p *parser, n *node) EffectResult {
+	failure := n.get("error")
+	if failure == nil || len(n.keys) > 1 {
+		return EffectResult{Value: n.value()}
+	}
+	text := expr.Text(failure.value())
+	if text == "" {
+		p.errorf(failure, "error needs a message")
+	}
+	return EffectResult{Error: text}
+}}
+
+var textMap = shape[map[string]string]{mapSchema(either(typed("string"), typed("number"), typed("boolean"))), func(p *parser, n *node) map[string]string {
+	p.isMap(n, p.setting)
+	m := make(map[string]string, len(n.keys))
+	for i, k := range n.keys {
+		m[k.text] = plainText.read(p, n.items[i])
+	}
+	return m
+}}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
 )
 
@@ -119,3 +120,22 @@ var ruleList = shape[[]*Rule]{listOf(record("a rule", (*Rule).keys)).schema, fun
 	}
 	return rules
 }}
+
+// operationList declares the input that chooses among the operations, unless the rule set has.
+var operationList = listOf(plainText).check(func(p *parser, _ *node, operations []string) {
+	if p.set.input["operation"] != nil || len(operations) == 0 {
+		return
+	}
+	f := &forms.Field{Name: "operation", Type: forms.String, Required: true, Description: "What is being done."}
+	for _, operation := range operations {
+		f.Options = append(f.Options, operation)
+	}
+	p.set.Inputs, p.set.input[f.Name], p.set.neededInputs = append(p.set.Inputs, f), f, append(p.set.neededInputs, f.Name)
+	p.declare(f.Name).open = true
+})
+
+var ruleOperation = plainText.check(func(p *parser, n *node, operation string) {
+	if !slices.Contains(p.set.Operations, operation) {
+		p.unknown(n, operation, among(p.set.Operations...), "%q is not among the rule set's operations")
+	}
+})

@@ -103,14 +103,12 @@ func (r *Recording) Add(event run.Event, at time.Time) {
 func (s *stop) add(event run.Event, at time.Time) {
 	came := timed{Event: event, at: at}
 	switch e := event.(type) {
-	case *run.FormSubmitted:
-		came.roles = rolesOf(e.By, s.form)
-	case *run.FormHandedOver:
-		came.roles = rolesOf(e.By, s.form)
-	case *run.FormTakenBack:
-		came.roles = rolesOf(e.By, s.form)
-	case *run.FormReleased: // to a draft, the hold was time added as it began
-		came = timed{Event: &run.FormExtended{Pause: e.Pause, By: e.By, ExpiresAt: e.ExpiresAt}, at: s.form.Held.Since}
+	case run.Input:
+		if replay := e.Replay(); replay.Instead != nil {
+			came.Event, came.at = replay.Instead(s.form)
+		} else if replay.Assignee != (access.Actor{}) {
+			came.roles = rolesOf(replay.Assignee, s.form)
+		}
 	case *run.EffectCompleted:
 		s.settled = true
 	case *run.EffectFailed:
@@ -145,24 +143,8 @@ func (r *Recording) stopAt(s *stop) *stop {
 // stopOf returns the stop that an event from outside belongs to, or nil.
 func (r *Recording) stopOf(event run.Event) *stop {
 	switch e := event.(type) {
-	case *run.FormSubmitted:
-		return r.byPause[e.Pause]
-	case *run.FormExpired:
-		return r.byPause[e.Pause]
-	case *run.FormEscalated:
-		return r.byPause[e.Pause]
-	case *run.FormHandedOver:
-		return r.byPause[e.Pause]
-	case *run.FormTakenBack:
-		return r.byPause[e.Pause]
-	case *run.FormReassigned:
-		return r.byPause[e.Pause]
-	case *run.FormExtended:
-		return r.byPause[e.Pause]
-	case *run.FormReleased:
-		return r.byPause[e.Pause]
-	case *run.Received:
-		return r.byPause[e.Pause]
+	case run.Input:
+		return r.byPause[e.Replay().Pause]
 	case *run.EffectCompleted:
 		return r.byEffect[e.Effect]
 	case *run.EffectFailed:
@@ -188,8 +170,8 @@ func placeOfForm(s *run.State, rulesets map[string]*ruleset.RuleSet) string {
 	for _, frame := range s.Frames {
 		place = append(place, frame.Ruleset, ruleAt(rulesets, frame.Ruleset, frame.At))
 		for a := rulesets[frame.Ruleset].Action(frame.At); a != nil; a = a.Parent {
-			if loop, ok := a.Step.(*ruleset.Each); ok {
-				place = append(place, frame.Context[loop.As])
+			if key := a.ItemKey(); key != "" {
+				place = append(place, frame.Context[key])
 			}
 		}
 	}

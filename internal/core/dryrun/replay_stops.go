@@ -132,19 +132,10 @@ func (p *replayer) asksMore(f, stored *run.Form) bool {
 
 // command does to the draft's form what the event did to the stored one.
 func (t timed) command(f, stored *run.Form) run.Command {
-	switch e := t.Event.(type) {
-	case *run.FormSubmitted:
-		return run.Submit{Pause: f.Pause, By: t.principal(e.By, f, stored), Values: e.Values}
-	case *run.FormHandedOver:
-		return run.HandOver{Pause: f.Pause, By: t.principal(e.By, f, stored), To: e.To}
-	case *run.FormTakenBack:
-		return run.TakeBack{Pause: f.Pause, By: t.principal(e.By, f, stored)}
-	case *run.FormReassigned:
-		return &run.FormReassigned{Pause: f.Pause, By: e.By, Assignees: e.Assignees}
-	case *run.FormExtended:
-		return &run.FormExtended{Pause: f.Pause, By: e.By, ExpiresAt: e.ExpiresAt}
-	case *run.Received:
-		return &run.Received{Pause: f.Pause, Body: e.Body}
+	if input, ok := t.Event.(run.Input); ok {
+		if replay := input.Replay(); replay.Command != nil {
+			return replay.Command(f.Pause, t.principal(replay.Assignee, f, stored))
+		}
 	}
 	return run.Tick{}
 }

@@ -3,9 +3,15 @@ package run
 import (
 	"time"
 
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
+
+func init() {
+	defineEvent[*FormExtended]("form.extended", Wording{look.Info, look.Clock, "The deadline was moved by *{by}*", ""})
+	defineEvent[*FormRevoked]("form.revoked", Wording{look.Warning, look.Lock, "The link was replaced by *{by}*", ""})
+}
 
 // FormExtended moves a link's deadline later. It is its own command.
 type FormExtended struct {
@@ -27,6 +33,13 @@ func (e *FormExtended) decide(d *decision) error {
 }
 
 func (e *FormExtended) apply(s *State, _ time.Time) { s.Form(e.Pause).ExpiresAt = e.ExpiresAt }
+
+// Replay implements [Input].
+func (e *FormExtended) Replay() Replay {
+	return Replay{Pause: e.Pause, Command: func(pause int, _ access.Principal) Command {
+		return &FormExtended{Pause: pause, By: e.By, ExpiresAt: e.ExpiresAt}
+	}}
+}
 
 // FormRevoked replaces a link and leaves its form open. It is its own command.
 type FormRevoked struct {

@@ -3,7 +3,14 @@ package run
 import (
 	"slices"
 	"time"
+
+	"github.com/fermata/fermata/internal/core/look"
 )
+
+func init() {
+	defineEvent[*EffectClaimed]("effect.claimed",
+		Wording{look.Neutral, look.Forward, "A node claimed attempt {attempt} of *{action}* (effect {effect})", ""})
+}
 
 // Claim takes a due attempt at an effect for one of several engines, or renews that engine's hold
 // on it. Once a claim runs out the attempt is due again, and the next one shuts out the late [Report].

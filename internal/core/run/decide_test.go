@@ -193,7 +193,7 @@ func TestDecideLeavesWhatItsStoredEventsRebuild(t *testing.T) {
 			}
 		}
 	}
-	for eventType := range eventsByType {
+	for eventType := range eventTypes {
 		if !seen[eventType] {
 			t.Errorf("no run had the event %s", eventType)
 		}

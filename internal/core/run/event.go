@@ -7,68 +7,91 @@ import (
 	"reflect"
 	"strings"
 	"time"
+
+	"github.com/fermata/fermata/internal/core/look"
+	"github.com/fermata/fermata/workflow/access"
 )
 
 // An Event is one fact about a run. Its type and its JSON are stored for good.
+//
+// All that is known of an event stands in its own file: [defineEvent] gives its name and wording, the show
+// tags of its fields give the [Visibility] of its members, and one that comes to a pause from outside is an [Input].
 type Event interface {
 	apply(s *State, at time.Time)
 }
 
-// eventsByType names every event. Types that start with "rule." are the trace.
-var eventsByType = map[string]Event{
-	"run.started":      (*Started)(nil),
-	"run.completed":    (*Finished)(nil),
-	"run.failed":       (*Broke)(nil),
-	"run.timed_out":    (*RanOut)(nil),
-	"run.expired":      (*Lapsed)(nil),
-	"run.cancelled":    (*CalledOff)(nil),
-	"run.retried":      (*Retried)(nil),
-	"run.linked":       (*Linked)(nil),
-	"rule.evaluated":   (*RuleEvaluated)(nil),
-	"rule.wrote":       (*RuleWrote)(nil),
-	"rule.read_vars":   (*VarsRead)(nil),
-	"rule.called":      (*Called)(nil),
-	"rule.returned":    (*Returned)(nil),
-	"rule.caught":      (*Caught)(nil),
-	"rule.hit":         (*TableHit)(nil),
-	"finding.added":    (*FindingAdded)(nil),
-	"gate.decided":     (*GateDecided)(nil),
-	"rule.yielded":     (*Yielded)(nil),
-	"form.opened":      (*FormOpened)(nil),
-	"form.submitted":   (*FormSubmitted)(nil),
-	"form.expired":     (*FormExpired)(nil),
-	"form.closed":      (*FormClosed)(nil),
-	"form.reminded":    (*FormReminded)(nil),
-	"form.escalated":   (*FormEscalated)(nil),
-	"form.handed_over": (*FormHandedOver)(nil),
-	"form.taken_back":  (*FormTakenBack)(nil),
-	"form.reassigned":  (*FormReassigned)(nil),
-	"form.extended":    (*FormExtended)(nil),
-	"form.revoked":     (*FormRevoked)(nil),
-	"form.held":        (*FormHeld)(nil),
-	"form.released":    (*FormReleased)(nil),
-	"receive.opened":   (*ReceiveOpened)(nil),
-	"receive.ended":    (*Received)(nil),
-	"wait.started":     (*WaitStarted)(nil),
-	"wait.ended":       (*WaitEnded)(nil),
-	"effect.requested": (*EffectRequested)(nil),
-	"effect.claimed":   (*EffectClaimed)(nil),
-	"effect.completed": (*EffectCompleted)(nil),
-	"effect.failed":    (*EffectFailed)(nil),
-	"log.written":      (*LogWritten)(nil),
-	"file.attached":    (*FileAttached)(nil),
+// A Wording is an event in words. In them *…* is bold, and {member} is a member of the event.
+type Wording struct {
+	Tone            look.Tone
+	Icon            look.Icon
+	Heading, Detail string
 }
 
-var typesByEvent = func() map[reflect.Type]string {
-	types := map[reflect.Type]string{}
-	for name, e := range eventsByType {
-		types[reflect.TypeOf(e)] = name
+type eventType struct {
+	goType   reflect.Type
+	members  map[string]Visibility
+	wording  Wording
+	variants []variant
+}
+
+// A variant is the wording of the events in which a member has a certain value.
+type variant struct {
+	member  string
+	value   bool
+	wording Wording
+}
+
+// These are fixed once the package is initialised.
+var (
+	eventTypes = map[string]*eventType{}
+	eventNames = map[reflect.Type]string{}
+)
+
+// defineEvent names an event for good. Names that start with "rule." are the trace.
+func defineEvent[E Event](name string, wording Wording) *eventType {
+	pointer := reflect.TypeFor[E]()
+	t := &eventType{goType: pointer.Elem(), members: visibleMembers(pointer.Elem()), wording: wording}
+	eventTypes[name], eventNames[pointer] = t, name
+	return t
+}
+
+func (t *eventType) when(member string, value bool, wording Wording) {
+	t.variants = append(t.variants, variant{member, value, wording})
+}
+
+// WordingOf words an event, given its members. The heading of an unknown type is its name.
+func WordingOf(eventType string, members map[string]any) Wording {
+	t := eventTypes[eventType]
+	if t == nil {
+		return Wording{Heading: eventType}
 	}
-	return types
-}()
+	for _, v := range t.variants {
+		if members[v.member] == v.value {
+			return v.wording
+		}
+	}
+	return t.wording
+}
+
+// An Input is an event that came to a pause from outside, and that a replay gives to a draft in turn.
+type Input interface {
+	Event
+	Replay() Replay
+}
+
+// A Replay says how to repeat an [Input].
+type Replay struct {
+	Pause int
+	// Assignee is whoever had to be admitted to the form to do this, if anyone.
+	Assignee access.Actor
+	// Command does the same at a draft's pause, as the assignee. If it is nil, only time passes.
+	Command func(pause int, by access.Principal) Command
+	// Instead, if set, gives the input that stands for this one, and its time, from the form as the event found it.
+	Instead func(*Form) (Input, time.Time)
+}
 
 // TypeOf returns an event's stable name.
-func TypeOf(e Event) string { return typesByEvent[reflect.TypeOf(e)] }
+func TypeOf(e Event) string { return eventNames[reflect.TypeOf(e)] }
 
 // IsTrace reports whether events of a type belong to the per-rule trace.
 func IsTrace(eventType string) bool { return strings.HasPrefix(eventType, "rule.") }
@@ -84,11 +107,11 @@ func Encode(e Event) ([]byte, error) {
 
 // Decode reads an event's stored form.
 func Decode(eventType string, data []byte) (Event, error) {
-	prototype, known := eventsByType[eventType]
+	t, known := eventTypes[eventType]
 	if !known {
 		return nil, fmt.Errorf("the event type %q is unknown to this build; use the newer release that wrote it", eventType)
 	}
-	e := reflect.New(reflect.TypeOf(prototype).Elem()).Interface().(Event)
+	e := reflect.New(t.goType).Interface().(Event)
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	if err := decoder.Decode(e); err != nil {

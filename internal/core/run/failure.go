@@ -6,8 +6,13 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
+
+func init() {
+	defineEvent[*Caught]("rule.caught", Wording{look.Warning, look.Alert, "Caught an error", "{error}"})
+}
 
 // The codes of the failures that the core itself raises.
 const (
@@ -142,12 +147,4 @@ func (e *Caught) apply(s *State, _ time.Time) {
 	}
 	s.noteCaught(e)
 	s.Frames, s.failed = s.Frames[:e.Depth+1], failedCall{}
-}
-
-func (d *decision) fail(step *ruleset.Fail) error {
-	message, err := d.shownText(step.Message)
-	if err != nil {
-		return err
-	}
-	return &Failure{Code: codeFailed, Message: message}
 }

@@ -5,8 +5,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/access"
 )
+
+func init() {
+	defineEvent[*FormHeld]("form.held", Wording{look.Warning, look.Lock, "The link was put on hold by a *restore*", ""})
+	defineEvent[*FormReleased]("form.released", Wording{look.Info, look.Lock, "The link was released by *{by}*", ""})
+}
 
 // A Hold keeps what a held link would otherwise act on: its times, and its messages that are yet to be sent.
 type Hold struct {
@@ -71,4 +77,11 @@ func (e *FormReleased) apply(s *State, _ time.Time) {
 	f.Held, f.ExpiresAt, f.RemindAt, f.EscalateAt = nil, e.ExpiresAt, moved(held.remindAt), moved(held.escalateAt)
 	s.Effects = append(s.Effects, held.effects...)
 	slices.SortFunc(s.Effects, func(a, b *Effect) int { return cmp.Compare(a.Number, b.Number) })
+}
+
+// Replay implements [Input]. To a draft, the hold was time added as it began.
+func (e *FormReleased) Replay() Replay {
+	return Replay{Pause: e.Pause, Instead: func(f *Form) (Input, time.Time) {
+		return &FormExtended{Pause: e.Pause, By: e.By, ExpiresAt: e.ExpiresAt}, f.Held.Since
+	}}
 }

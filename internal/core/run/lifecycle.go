@@ -5,9 +5,19 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
+
+func init() {
+	defineEvent[*Started]("run.started", Wording{look.Info, look.Play, "Started by *{by}*", ""})
+	defineEvent[*Finished]("run.completed", Wording{look.Success, look.Check, "*Completed*", ""})
+	defineEvent[*Broke]("run.failed", Wording{look.Danger, look.Alert, "*Failed*", "{error}"})
+	defineEvent[*RanOut]("run.timed_out", Wording{look.Danger, look.Clock, "*Timed out*", "{error}"})
+	defineEvent[*Lapsed]("run.expired", Wording{look.Neutral, look.Clock, "*Expired*", "Nobody answered in time."})
+	defineEvent[*CalledOff]("run.cancelled", Wording{look.Neutral, look.Stop, "Cancelled by *{by}*", ""})
+}
 
 // Start begins a run with inputs that the rule set's fields have validated.
 type Start struct {

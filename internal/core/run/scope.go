@@ -10,8 +10,13 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
+
+func init() {
+	defineEvent[*VarsRead]("rule.read_vars", Wording{look.Neutral, look.Sliders, "Read the server's variables", ""})
+}
 
 // A scope is what an expression sees.
 type scope struct {

@@ -1,6 +1,17 @@
 package run
 
-import "time"
+import (
+	"time"
+
+	"github.com/fermata/fermata/internal/core/look"
+)
+
+func init() {
+	defineEvent[*RuleEvaluated]("rule.evaluated", Wording{look.Info, look.Check, "Rule *{rule}* fired", ""}).
+		when("fired", false, Wording{look.Neutral, look.Cross, "Rule *{rule}* did not fire", ""})
+	defineEvent[*RuleWrote]("rule.wrote", Wording{look.Neutral, look.Plus, "Stored values", ""})
+	defineEvent[*Yielded]("rule.yielded", Wording{look.Neutral, look.Clock, "Saved its progress", ""})
+}
 
 // A Place names the nested rule set that an event arose in. It is zero for the outermost.
 type Place struct {

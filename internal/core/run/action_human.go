@@ -7,15 +7,25 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
+func init() {
+	defineAction((*decision).ask)
+	defineEvent[*FormOpened]("form.opened", Wording{look.Warning, look.Fermata, "Asked *{title}*", ""})
+	defineEvent[*FormExpired]("form.expired", Wording{look.Neutral, look.Clock, "The link expired", ""})
+	defineEvent[*FormClosed]("form.closed", Wording{look.Neutral, look.Stop, "The link was closed by *{by}*", ""})
+	defineEvent[*FormReminded]("form.reminded", Wording{look.Neutral, look.Mail, "A reminder fell due", ""})
+	defineEvent[*FormEscalated]("form.escalated", Wording{look.Warning, look.Forward, "Escalated to *{to}*", ""})
+}
+
 const maxTitleBytes = 1 << 10
 
 // ask opens a form.
-func (d *decision) ask(step *ruleset.Human) error {
+func (d *decision) ask(_ *ruleset.Action, step *ruleset.Human) error {
 	terms, err := d.terms(step.ExpiresIn, step.Into)
 	if err != nil {
 		return err
@@ -223,6 +233,9 @@ type FormExpired struct {
 
 func (e *FormExpired) apply(s *State, _ time.Time) { s.abandon(e.Pause, fault.Expired) }
 
+// Replay implements [Input].
+func (e *FormExpired) Replay() Replay { return Replay{Pause: e.Pause} }
+
 // FormClosed closes a link because its run was cancelled, or a receive's send failed.
 type FormClosed struct {
 	Pause int          `json:"pause"`
@@ -265,3 +278,6 @@ func (e *FormEscalated) apply(s *State, _ time.Time) {
 		}
 	}
 }
+
+// Replay implements [Input].
+func (e *FormEscalated) Replay() Replay { return Replay{Pause: e.Pause} }

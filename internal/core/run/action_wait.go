@@ -4,10 +4,17 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
-func (d *decision) wait(step *ruleset.Wait) error {
+func init() {
+	defineAction((*decision).wait)
+	defineEvent[*WaitStarted]("wait.started", Wording{look.Warning, look.Clock, "Began to *wait*", ""})
+	defineEvent[*WaitEnded]("wait.ended", Wording{look.Neutral, look.Clock, "The wait ended", ""})
+}
+
+func (d *decision) wait(_ *ruleset.Action, step *ruleset.Wait) error {
 	duration, err := d.duration("for", step.For, 0)
 	if err != nil {
 		return err

@@ -6,7 +6,30 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 )
+
+func init() {
+	register(callStep, actionKind{
+		name: "rule", order: 20,
+		doc: "Run another rule set now, wait for it, and store its outputs.",
+	})
+}
+
+// Call runs another rule set. With, which may be nil, gives a map of its
+// inputs; Into may be empty.
+type Call struct {
+	Ruleset string
+	With    *expr.Template
+	Into    string
+}
+
+func (c *Call) resultKey() string { return c.Into }
+
+func (c *Call) summary() Summary {
+	return Summary{Tone: look.Info, Icon: look.Branch, Label: "Call", Calls: c.Ruleset}
+}
 
 var callStep = record("rule", func(c *Call) table {
 	return table{

@@ -4,9 +4,20 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 )
+
+func init() {
+	register(checkStep, actionKind{
+		name: "check", order: 100, guard: "check",
+		doc: "Add a finding unless an assertion holds.",
+	})
+	register(gateStep, actionKind{
+		name: "gate", order: 110, guard: "gate",
+		doc: "Let the findings so far decide: go on, deny, or ask someone to accept them.",
+	})
+}
 
 // A Check adds a finding unless Assert holds.
 type Check struct {
@@ -76,6 +87,16 @@ var checkStep = record("check", func(c *Check) table {
 // Blocks reports whether an open finding stops the run at a gate.
 func (c *Check) Blocks() bool { return c.Severity == "error" || c.Acknowledge }
 
+func (c *Check) summary() Summary { return Summary{Icon: look.Check, Detail: c.Assert.Source()} }
+
+func (c *Check) conditions() []*expr.Expr { return []*expr.Expr{c.Assert} }
+
+func (c *Check) checkChoosers(chooser chooser) {
+	if c.Accept != nil {
+		chooser.warn(c.Accept.By, "who may accept this risk")
+	}
+}
+
 // checkFitForClients makes sure that a client, which has only the inputs, can tell when the check applies and evaluate it.
 func checkFitForClients(p *parser, n *node, c *Check) {
 	if p.action.Parent != nil || p.action.Branch != BranchDo {
@@ -104,21 +125,7 @@ var gateStep = record("gate", func(g *Gate) table {
 	}
 })
 
-// operationList declares the input that chooses among the operations, unless the rule set has.
-var operationList = listOf(plainText).check(func(p *parser, _ *node, operations []string) {
-	if p.set.input["operation"] != nil || len(operations) == 0 {
-		return
-	}
-	f := &forms.Field{Name: "operation", Type: forms.String, Required: true, Description: "What is being done."}
-	for _, operation := range operations {
-		f.Options = append(f.Options, operation)
-	}
-	p.set.Inputs, p.set.input[f.Name], p.set.neededInputs = append(p.set.Inputs, f), f, append(p.set.neededInputs, f.Name)
-	p.declare(f.Name).open = true
-})
-
-var ruleOperation = plainText.check(func(p *parser, n *node, operation string) {
-	if !slices.Contains(p.set.Operations, operation) {
-		p.unknown(n, operation, among(p.set.Operations...), "%q is not among the rule set's operations")
-	}
-})
+func (g *Gate) summary() Summary {
+	lists := []List{{"Notify", g.Notify}}
+	return Summary{Tone: look.Warning, Icon: look.Lock, Label: "Gate", Detail: "The findings so far decide", Lists: lists}
+}

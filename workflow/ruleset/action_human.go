@@ -4,11 +4,56 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/mail"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 )
+
+func init() {
+	register(humanStep, actionKind{
+		name: "human", order: 30, pauses: true, guard: "form",
+		doc: "Pause on a form until a person, or a permitted agent, answers.",
+	})
+}
+
+// Human pauses on a form.
+type Human struct {
+	// These templates are never nil: an absent setting holds its default.
+	Title, Description                         *expr.Template
+	ExpiresIn, MaxUses, AllowAgents, AllowSelf *expr.Template
+	// These are nil when absent.
+	Assignees, Exclude, Quorum, RemindEvery *expr.Template
+	Veto                                    *expr.Expr
+	Escalate                                *Escalation
+
+	Fields forms.Fields
+	Into   string
+	// Notify holds only effects, without into or on_error.
+	Notify           []*Action
+	OnExpire, OnVeto []*Action
+	// VetoUnheeded is set in a stored version that has neither OnVeto nor a read of vetoed.
+	VetoUnheeded bool
+}
+
+// An Escalation adds the assignees To, and runs Notify, once a form has been open for After.
+type Escalation struct {
+	After, To *expr.Template
+	Notify    []*Action
+}
+
+func (h *Human) resultKey() string { return h.Into }
+
+func (h *Human) summary() Summary {
+	lists := []List{{"Notify", h.Notify}, {"If it expires", h.OnExpire}, {"After a veto", h.OnVeto}}
+	if h.Escalate != nil {
+		lists = append(lists, List{"Escalate", h.Escalate.Notify})
+	}
+	return Summary{Tone: look.Warning, Icon: look.Person, Label: "Ask", Detail: AsWritten(h.Title), Lists: lists}
+}
 
 var humanStep = record("human", (*Human).keys).then(finishHuman)
 
@@ -119,4 +164,65 @@ func isPerson(text string) bool {
 	}
 	address, err := mail.ParseAddress(text)
 	return err == nil && address.Address == text
+}
+
+// checkVeto refuses a veto that nothing heeds, after which the run would go on as if approved.
+func checkVeto(p *parser, n *node, h *Human) {
+	if h.Veto == nil || n.key("on_veto") != nil {
+		return
+	}
+	first := len(p.uses)
+	if p.action.Loop() != nil { // the next round reads it too
+		first = 0
+	}
+	p.afterwards = append(p.afterwards, func() {
+		if h.VetoUnheeded = !slices.ContainsFunc(p.uses[first:], func(u use) bool { return u.reads(h.Into, "vetoed") }); !h.VetoUnheeded {
+			return
+		}
+		remedy := "add on_veto"
+		if h.Into != "" {
+			remedy += ", or test " + h.Into + ".vetoed afterwards"
+		}
+		p.errorf(n.key("veto"), "after a veto the run would go on as if approved; %s", remedy)
+	})
+}
+
+func (u use) reads(name, field string) bool {
+	for _, e := range u.exprs {
+		for _, ref := range e.Refs() {
+			if ref.Name == name && ref.Field == field {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (h *Human) checkChoosers(c chooser) {
+	if allowed, _ := h.AllowAgents.Constant(); allowed == true {
+		return
+	}
+	notify := h.Notify
+	if h.Escalate != nil {
+		notify = slices.Concat(notify, h.Escalate.Notify)
+	}
+	if h.Assignees != nil { // they must sign in, wherever the link goes
+		c.warn(h.Assignees, "this form's assignees")
+		if h.Escalate != nil {
+			c.warn(h.Escalate.To, "to whom this form is escalated")
+		}
+		return
+	}
+	for _, a := range notify {
+		effect, ok := a.Step.(*Effect)
+		if !ok || !sendsLink(effect) {
+			continue
+		}
+		for _, name := range destinations {
+			c.warn(effect.Params[name], "where this form's link goes")
+		}
+		if h.Escalate != nil && slices.Contains(h.Escalate.Notify, a) {
+			c.warn(h.Escalate.To, "where this form's link goes")
+		}
+	}
 }

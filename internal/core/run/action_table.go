@@ -8,8 +8,14 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
+
+func init() {
+	defineInstantAction((*decision).table)
+	defineEvent[*TableHit]("rule.hit", Wording{look.Info, look.Check, "The table of *{rule}* was consulted", "Matching rows: {rows}"})
+}
 
 const codeOverlap = "overlapping_rows"
 

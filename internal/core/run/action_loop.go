@@ -5,6 +5,13 @@ import (
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
+func init() {
+	defineLoop((*decision).each, (*decision).nextItem)
+	defineLoop((*decision).repeat, (*decision).nextRound)
+	defineAction((*decision).next)
+	defineAction((*decision).breakLoop)
+}
+
 func (d *decision) each(a *ruleset.Action, step *ruleset.Each) error {
 	list, err := step.In.Mark(&d.budget, d.scope())
 	if err != nil {
@@ -71,5 +78,24 @@ func (d *decision) nextRound(a *ruleset.Action, step *ruleset.Repeat) error {
 		f.setLocal(a.Path, Local{Index: left})
 		d.enter(step.Do)
 	}
+	return nil
+}
+
+// next stands after the last action of the innermost loop.
+func (d *decision) next(a *ruleset.Action, _ *ruleset.Next) error {
+	loop := a.Loop()
+	for a.Parent != loop {
+		a = a.Parent
+	}
+	for a.Next != nil {
+		a = a.Next
+	}
+	d.dropLocalsIn(loop)
+	d.top().At, d.top().After = a.Path, true
+	return nil
+}
+
+func (d *decision) breakLoop(a *ruleset.Action, _ *ruleset.Break) error {
+	d.skipTo(a.Loop())
 	return nil
 }

@@ -4,13 +4,21 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
+	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
+func init() {
+	defineAction((*decision).receive)
+	defineEvent[*ReceiveOpened]("receive.opened", Wording{look.Warning, look.Fermata, "Waited for a *callback*", ""})
+	defineEvent[*Received]("receive.ended", Wording{look.Success, look.Inbox, "Received the *callback*", ""})
+}
+
 // receive opens a pause for a machine. The link exists before send is performed,
 // so a callback can come before send returns.
-func (d *decision) receive(step *ruleset.Receive) error {
+func (d *decision) receive(_ *ruleset.Action, step *ruleset.Receive) error {
 	terms, err := d.terms(step.ExpiresIn, step.Into)
 	if err != nil {
 		return err
@@ -70,4 +78,11 @@ func (e *Received) apply(s *State, _ time.Time) {
 	s.closeForm(s.Form(e.Pause), fault.UsedUp)
 	s.resume()
 	s.top().finish(e.Into, expr.Marked{Value: e.Body, Mask: e.Mask})
+}
+
+// Replay implements [Input].
+func (e *Received) Replay() Replay {
+	return Replay{Pause: e.Pause, Command: func(pause int, _ access.Principal) Command {
+		return &Received{Pause: pause, Body: e.Body}
+	}}
 }

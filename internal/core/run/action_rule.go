@@ -8,10 +8,17 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
-func (d *decision) call(step *ruleset.Call) error {
+func init() {
+	defineAction((*decision).call)
+	defineEvent[*Called]("rule.called", Wording{look.Info, look.Branch, "Called *{in}*", ""})
+	defineEvent[*Returned]("rule.returned", Wording{look.Neutral, look.Branch, "Returned from *{in}*", ""})
+}
+
+func (d *decision) call(_ *ruleset.Action, step *ruleset.Call) error {
 	if len(d.Frames) > MaxDepth {
 		return fatal(codeLimit, "rule sets are nested more than %d deep", MaxDepth)
 	}

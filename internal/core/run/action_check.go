@@ -8,8 +8,15 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
+
+func init() {
+	defineInstantAction((*decision).check)
+	defineEvent[*FindingAdded]("finding.added",
+		Wording{look.Warning, look.Alert, "Check *{rule}* raised a finding: {severity}", "{message}"})
+}
 
 // MaxFindings bounds the findings of a run.
 const MaxFindings = 1000
@@ -128,8 +135,8 @@ func (d *decision) judged(a *ruleset.Action, c *ruleset.Check, acceptBy []string
 	reading := append([]*expr.Expr{c.Assert, a.Rule.When}, c.Message.Holes()...)
 	for outer := a; outer != nil; outer = outer.Parent {
 		reading = append(reading, outer.When)
-		if loop, ok := outer.Step.(*ruleset.Each); ok {
-			judged = append(judged, d.top().Context[loop.As])
+		if key := outer.ItemKey(); key != "" {
+			judged = append(judged, d.top().Context[key])
 		}
 	}
 	s := d.scope()

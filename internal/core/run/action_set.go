@@ -9,6 +9,10 @@ import (
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
+func init() {
+	defineInstantAction((*decision).set)
+}
+
 // Writes are changes to the innermost context.
 type Writes struct {
 	Set map[string]any `json:"set,omitempty"`
@@ -37,7 +41,7 @@ type pendingWrite struct {
 }
 
 // set makes all of its assignments or none, so that a retry does not make one twice.
-func (d *decision) set(step *ruleset.Set) error {
+func (d *decision) set(_ *ruleset.Action, step *ruleset.Set) error {
 	type before struct {
 		value   expr.Marked
 		pending pendingWrite

@@ -8,10 +8,17 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
+
+func init() {
+	defineInstantAction((*decision).log)
+	defineEvent[*LogWritten]("log.written", Wording{look.Neutral, look.File, "Logged at level {level}", "{message}"})
+	defineEvent[*FileAttached]("file.attached", Wording{look.Neutral, look.File, "Attached *{name}*", ""})
+}
 
 const maxLogBytes = 16 << 10
 
@@ -31,7 +38,7 @@ func FileOf(value any) (f File, ok bool) {
 	return f, json.Unmarshal([]byte(expr.Text(value)), &f) == nil && f.Digest != "" && f.Name != ""
 }
 
-func (d *decision) log(step *ruleset.Log) error {
+func (d *decision) log(_ *ruleset.Action, step *ruleset.Log) error {
 	level, err := d.shownText(step.Level)
 	if err != nil {
 		return err

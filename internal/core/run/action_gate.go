@@ -11,8 +11,14 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
+
+func init() {
+	defineAction((*decision).passGate)
+	defineEvent[*GateDecided]("gate.decided", Wording{look.Info, look.Lock, "The gate decided to *{decision}*", ""})
+}
 
 // The decisions of a gate.
 const (
@@ -29,6 +35,14 @@ func (f Finding) blocking() bool { return f.Blocks && (f.Status == Open || f.Sta
 
 func (f Finding) denies() bool {
 	return f.blocking() && (f.Status == Refused || f.Severity == "error" && f.AcceptBy == nil)
+}
+
+func (d *decision) passGate(_ *ruleset.Action, step *ruleset.Gate) error {
+	decided, err := d.gate(step)
+	if d.top().After = decided; d.top().Decision == Deny {
+		d.goToRule(len(d.ruleset().Rules))
+	}
+	return err
 }
 
 // gate decides, or else pauses on a form, after which it is evaluated again.

@@ -2,11 +2,20 @@ package ruleset
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 )
+
+func init() {
+	register(tableStep, actionKind{
+		name: "table", order: 90,
+		doc: "Look values up in a decision table.",
+	})
+}
 
 // A Table is a decision table.
 type Table struct {
@@ -31,6 +40,25 @@ type Row struct {
 // Aggregates reports whether into gets one number.
 func (t *Table) Aggregates() bool {
 	return slices.Contains([]string{"sum", "min", "max", "count"}, t.Hit)
+}
+
+func (t *Table) resultKey() string { return t.Into }
+
+func (t *Table) conditions() []*expr.Expr { return t.Columns }
+
+func (t *Table) writes() (writes []write) {
+	for _, row := range t.Rows {
+		writes = append(writes, writesInto(t.Into, row.Then)...)
+	}
+	return writes
+}
+
+func (t *Table) summary() Summary {
+	rows := fmt.Sprint(len(t.Rows), " rows")
+	if len(t.Rows) == 1 {
+		rows = "1 row"
+	}
+	return Summary{Icon: look.Grid, Detail: rows + " into " + t.Into}
 }
 
 var tableStep = record("table", func(t *Table) table {
