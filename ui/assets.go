@@ -25,6 +25,7 @@ var bundles []asset
 var (
 	stylesheet    = bundle("*.css", "fermata-%x.css", "text/css; charset=utf-8")
 	favicon       = bundle("icon.svg", "icon-%x.svg", "image/svg+xml")
+	pressScript   = script("press")
 	formScript    = script("form")
 	timeScript    = script("time")
 	consoleScript = script("console")

@@ -3,9 +3,11 @@ package ui
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 
+	"github.com/fermata/fermata/internal/core/quorum"
 	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
@@ -53,6 +55,10 @@ func (s *site) refuseVisit(w http.ResponseWriter, r *http.Request, v visit, err 
 		}
 		s.render(w, r, refusal.Status(), refusedVisitPage(explain(refusal), v))
 	default:
+		if v.who.Kind == access.KindLink && errors.Is(err, quorum.ErrWithheld) {
+			s.render(w, r, refusal.Status(), onwardPage(explain(refusal), thenTo("/sign-in", v.path()), "Sign in to see how it ended"))
+			return
+		}
 		s.refuse(w, r, err)
 	}
 }
@@ -94,7 +100,7 @@ func (s *site) answerForm(w http.ResponseWriter, r *http.Request) {
 		s.askAgain(w, r, d, err)
 		return
 	}
-	s.finish(w, r, thanks(v.form.Quorum > 0))
+	s.finish(w, r, s.thanks(r.Context(), v))
 }
 
 // submit drops the run's result: a page never shows outputs or the next link.
@@ -118,11 +124,10 @@ func (s *site) askAgain(w http.ResponseWriter, r *http.Request, d *draft, err er
 // refresh repeats. Without the fields its values cannot be read, but its id covers them, so it is
 // enough that the engine knows the id.
 func (s *site) answerClosedForm(w http.ResponseWriter, r *http.Request, v visit, refusal error) {
-	ofQuorum := fault.Is(refusal, fault.AlreadyAnswered)
-	if ofQuorum || fault.Is(refusal, fault.UsedUp) {
+	if fault.Is(refusal, fault.AlreadyAnswered) || fault.Is(refusal, fault.UsedUp) {
 		if posted, err := s.readAnswer(w, r, v); err == nil && posted.submissionID != "" {
 			if err := s.submit(r.Context(), v, nil, posted); err == nil || fault.Is(err, fault.KeyReused) {
-				s.finish(w, r, thanks(ofQuorum))
+				s.finish(w, r, s.thanks(r.Context(), v))
 				return
 			}
 		}
@@ -130,11 +135,20 @@ func (s *site) answerClosedForm(w http.ResponseWriter, r *http.Request, v visit,
 	s.refuseVisit(w, r, v, refusal)
 }
 
-func thanks(ofQuorum bool) outcome {
-	if ofQuorum {
-		return outcome{success, checkGlyph, "Thank you", "Your answer is recorded. The work goes on once enough people have answered."}
+// thanks says how the form stands now that the visitor's answer is recorded.
+func (s *site) thanks(ctx context.Context, v visit) outcome {
+	text := "You can close this page."
+	switch form, err := s.engine.Form(ctx, v.who, v.token); {
+	case errors.Is(err, quorum.ErrOwnVeto):
+		text = "Your veto closed the form, and nobody else can answer it."
+	case errors.Is(err, quorum.ErrVetoed):
+		text = "The form has since been closed by a veto."
+	case errors.Is(err, quorum.ErrMet):
+		text = "The form now has all the answers that it needs."
+	case err == nil && form.Quorum > 0:
+		text = "The form still needs " + count(form.Quorum-form.Answers, "more answer") + "."
 	}
-	return outcome{success, checkGlyph, "Thank you", "Your answer is recorded. You can close this page."}
+	return outcome{success, checkGlyph, "Thank you", "Your answer is recorded. " + text}
 }
 
 // formStates tells the script how each field stands, by input name. It stores nothing.

@@ -78,12 +78,17 @@ func handoverOutcome(h workflow.Handover) outcome {
 	return o
 }
 
+// takeBack does not lead straight to the form, whose buttons could come up under the finger.
 func (s *site) takeBack(w http.ResponseWriter, r *http.Request) {
 	v := s.visitor(r)
-	// With no place to take back, as after a repeated post, the form's page says how things stand.
-	if err := s.engine.TakeBack(r.Context(), v.who, v.token); err != nil && !fault.Is(err, fault.NotAssignee) {
+	err := s.engine.TakeBack(r.Context(), v.who, v.token)
+	if fault.Is(err, fault.NotAssignee) { // no place to take back, as after a repeated post
+		_, err = s.openForm(r)
+	}
+	if err != nil {
 		s.refuseVisit(w, r, v, err)
 		return
 	}
-	s.redirect(w, r, v.path())
+	yours := outcome{success, checkGlyph, "The form is yours again", "It waits for your answer."}
+	s.render(w, r, http.StatusOK, onwardPage(yours, v.path(), "Open the form"))
 }

@@ -23,8 +23,10 @@ func TestAHandOverSaysWhoWasToldAndCanBeTakenBack(t *testing.T) {
 	c.inspect("inbox-handed-over", "Release 4.2", "sma@example.com")
 	c.tab.Press(".row-link")
 	wantEqual(t, c.tab.Press("[action$=take-back] button"), 200)
+	c.inspect("taken-back", "yours again")
+	c.tab.Press(".outcome .button")
 	wantText(t, c.tab.Text(), "Release 4.2", "Waiting for kim@example.com, lee@example.com")
-	r.postTo("/take-back", "").want(200, "Release 4.2")
+	r.postTo("/take-back", "").want(200, "yours again").lacks("<button")
 	c.signIn("sma@example.com")
 	r.postTo("/take-back", "").want(403, "for someone else")
 }

@@ -104,8 +104,8 @@ func TestAssigneesAnswerAndHandOver(t *testing.T) {
 
 	r.signIn("kim@example.com")
 	own := r.get().want(200, "Answer by <time", "0 of 2 answers", "Signed in as <strong>kim@example.com").hidden()
-	r.post(own+"decision=approve").want(200, "answer is recorded", "enough people")
-	r.post(own+"decision=approve").want(200, "answer is recorded", "enough people")
+	r.post(own+"decision=approve").want(200, "answer is recorded", "1 more answer")
+	r.post(own+"decision=approve").want(200, "answer is recorded", "1 more answer")
 	r.post("decision=reject").want(409, "You have already answered")
 
 	r.signIn("lee@example.com")

@@ -1,10 +1,12 @@
 package ui
 
 import (
+	"errors"
 	"math"
 	"net/http"
 	"strconv"
 
+	"github.com/fermata/fermata/internal/core/quorum"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -47,6 +49,12 @@ var refusals = map[fault.Code]outcome{
 
 // explain words a refusal for a person; the engine's hints are written for programs.
 func explain(refusal *fault.Error) outcome {
+	switch {
+	case errors.Is(refusal, quorum.ErrOwnVeto):
+		return outcome{neutral, stopGlyph, "Your veto closed this form", "It takes no more answers. There is nothing left to do here."}
+	case errors.Is(refusal, quorum.ErrVetoed):
+		return outcome{warning, stopGlyph, "This form was closed by a veto", "One of the people asked vetoed it, so it takes no more answers."}
+	}
 	if known, ok := refusals[refusal.Code]; ok {
 		return known
 	}

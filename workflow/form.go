@@ -120,7 +120,7 @@ func (e *Engine) Form(ctx context.Context, p access.Principal, link string) (*Fo
 	defer r.release()
 	f, err := r.formAt(ctx, p, claim, "read_form")
 	if err == nil {
-		err = f.Usable(journal.Now())
+		err = f.UsableBy(p, journal.Now())
 	}
 	if err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ func (e *Engine) HandOver(ctx context.Context, p access.Principal, link, to stri
 		if len(f.Assignees) == 0 {
 			return nil, fault.New(fault.Forbidden, "this form has no assignees to hand it over").WithHint("Pass the link on.")
 		}
-		if err := cmp.Or(f.Usable(journal.Now()), f.Admits(p)); err != nil { // nobody else learns who has an account
+		if err := cmp.Or(f.UsableBy(p, journal.Now()), f.Admits(p)); err != nil { // nobody else learns who has an account
 			return nil, err
 		}
 		address, err := access.ParseEmail(to)

@@ -106,7 +106,7 @@ func (r *liveRun) formAt(ctx context.Context, p access.Principal, link forms.Lin
 		return f, r.engine.refuseRemoved(ctx, p.Email)
 	case p.Kind != access.KindAgent && r.isPersonOnly(link, f):
 		if err := r.needKnownPerson(ctx, p); err != nil {
-			return nil, cmp.Or(f.Usable(journal.Now()), err) // signing in is in vain at a closed form
+			return nil, cmp.Or(f.UsableBy(p, journal.Now()), err) // signing in is in vain at a closed form
 		}
 	}
 	return f, nil

@@ -90,7 +90,7 @@ func (r *liveRun) proposeAnswer(ctx context.Context, link forms.Link, command ru
 		}
 		return next, receipt.Run, err
 	}
-	if err := cmp.Or(f.Usable(journal.Now()), f.Admits(command.By)); err != nil {
+	if err := cmp.Or(f.UsableBy(command.By, journal.Now()), f.Admits(command.By)); err != nil {
 		return next, linked, err
 	}
 	command.Values, next.contents, err = r.engine.admitFiles(ctx, f.Step(r.rulesets).Fields.With(f.Settings), command.Values)

@@ -35,6 +35,8 @@ type Form struct {
 	// asked are the assignees as they were before the moves, from which a hand-over is undone.
 	asked []string
 	moves []move
+	// vetoed says that the last of Answers closed the form.
+	vetoed bool
 
 	// frames is the run as it paused, kept for the later uses of a many-use link.
 	frames []*Frame

@@ -141,7 +141,7 @@ type TakeBack struct {
 
 func (c TakeBack) decide(d *decision) error {
 	f := d.Form(c.Pause)
-	if err := f.Usable(d.env.Now); err != nil {
+	if err := f.UsableBy(c.By, d.env.Now); err != nil {
 		return err
 	}
 	holder, answered := f.Holder(c.By.Email)

@@ -121,6 +121,7 @@ func (e *FormSubmitted) apply(s *State, at time.Time) {
 		f.Answers = append(f.Answers, answer)
 	}
 	if f.Uses++; f.UsesLeft() == 0 || e.Vetoed {
+		f.vetoed = e.Vetoed
 		s.closeForm(f, fault.UsedUp)
 	}
 	switch {

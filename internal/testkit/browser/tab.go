@@ -14,6 +14,8 @@ import (
 type Tab struct {
 	t   testing.TB
 	ctx context.Context
+	// noScripts says that a new page is covered for a moment, against double clicks.
+	noScripts bool
 }
 
 // NewTab opens another tab of the same browser, for t, which may be a subtest.
@@ -69,13 +71,22 @@ func (tab *Tab) Visit(url string) int {
 // Press clicks a button or link that leads to a page, and gives that page's status.
 func (tab *Tab) Press(selector string) int {
 	tab.t.Helper()
+	tab.uncover()
 	return tab.Load(afresh(chromedp.Click(chromedp.CSS(selector))))
 }
 
 // Click clicks something that stays on the page.
 func (tab *Tab) Click(selector string) {
 	tab.t.Helper()
+	tab.uncover()
 	Run(tab, afresh(chromedp.Click(chromedp.CSS(selector))))
+}
+
+func (tab *Tab) uncover() {
+	tab.t.Helper()
+	if tab.noScripts {
+		tab.FinishAnimations()
+	}
 }
 
 // Type types into an input, beside what it already holds.
@@ -93,6 +104,7 @@ func (tab *Tab) Text() string {
 // DisableScripts turns off JavaScript for the pages that the tab loads from now on.
 func (tab *Tab) DisableScripts() {
 	tab.t.Helper()
+	tab.noScripts = true
 	call(tab, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 }
 
