@@ -32,8 +32,9 @@ func (e *Engine) Backup(ctx context.Context, p access.Principal) (io.ReadCloser,
 	if err := e.Ping(ctx); err != nil {
 		return nil, err
 	}
+	waiting := e.waitingMessages(ctx)
 	e.collector.sweeping.RLock()
-	backup, err := openBackup(ctx, e.config.Dir, e.config.store, e.blobs, nil, e.collector.sweeping.RUnlock)
+	backup, err := openBackup(ctx, e.config.Dir, e.config.store, e.blobs, waiting, nil, e.collector.sweeping.RUnlock)
 	return backup, journal.Refusal(err)
 }
 
@@ -50,11 +51,11 @@ func Backup(ctx context.Context, dir string, progress Progress) (io.ReadCloser, 
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
-	return openBackup(ctx, dir, store, blobs, progress, func() { store.Close() })
+	return openBackup(ctx, dir, store, blobs, 0, progress, func() { store.Close() })
 }
 
 // openBackup copies the log to the same disk first, so that a slow reader gets it as of one moment. It calls release in any case.
-func openBackup(ctx context.Context, dir string, store *eventlog.Store, blobs blob.Contents, progress Progress, release func()) (io.ReadCloser, error) {
+func openBackup(ctx context.Context, dir string, store *eventlog.Store, blobs blob.Contents, waiting uint64, progress Progress, release func()) (io.ReadCloser, error) {
 	scratch, err := blobs.Scratch()
 	entries := []archive.Entry{{Name: logFile, Path: filepath.Join(scratch, logFile)}}
 	paths := map[string]string{}
@@ -82,7 +83,7 @@ func openBackup(ctx context.Context, dir string, store *eventlog.Store, blobs bl
 	go func() {
 		defer close(b.done)
 		defer release()
-		w.CloseWithError(errors.Join(archive.Write(w, entries), os.RemoveAll(scratch)))
+		w.CloseWithError(errors.Join(archive.Write(w, entries, waiting), os.RemoveAll(scratch)))
 	}()
 	return b, nil
 }

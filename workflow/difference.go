@@ -32,7 +32,7 @@ func diffOf(base, draft *ruleset.RuleSet) string {
 	return string(all)
 }
 
-// noticesOf tells a reviewer what a draft changes in who may start or answer, and what it newly reaches.
+// noticesOf tells a reviewer what a draft changes in who may start or answer, what it newly reaches, and what it sends.
 func (c *catalog) noticesOf(d draft) (notices []string) {
 	const most = 200
 	before, after := c.sets(), c.sets()
@@ -50,6 +50,10 @@ func (c *catalog) noticesOf(d draft) (notices []string) {
 	}
 	for _, rs := range d.sets {
 		notices = append(notices, newReach(before[rs.Name], rs)...)
+	}
+	for _, name := range drafted {
+		told := notices[:min(len(notices), most)] // a value may both decide and be sent
+		notices = append(notices, slices.DeleteFunc(ruleset.CompareOutbound(name, before, after), func(n string) bool { return slices.Contains(told, n) })...)
 	}
 	if len(notices) > most {
 		return append(notices[:most], fmt.Sprintf("%d more notices are left out; read the diff", len(notices)-most))

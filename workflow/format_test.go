@@ -163,5 +163,5 @@ func storeFixture(r *rig, base string) {
 		r.t.Cleanup(func() { r.check(file.Close()) })
 		return file
 	}
-	r.check(cmp.Or(archive.Write(create(".tar.gz"), entries), json.NewEncoder(create(".json")).Encode(f)))
+	r.check(cmp.Or(archive.Write(create(".tar.gz"), entries, 0), json.NewEncoder(create(".json")).Encode(f)))
 }

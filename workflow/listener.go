@@ -12,6 +12,20 @@ type Listener interface {
 	Listen(context.Context)
 	// Gap says when messages on a subject would be missed, or is empty. Publishing warns of it.
 	Gap(subject string) string
+	// Waiting counts the messages that it keeps until their runs start. A backup tells of them.
+	Waiting(context.Context) (uint64, error)
+}
+
+// waitingMessages gives 0 if it cannot tell, since a backup must not depend on NATS.
+func (e *Engine) waitingMessages(ctx context.Context) uint64 {
+	if e.config.Listener == nil || len(e.Subscriptions()) == 0 {
+		return 0
+	}
+	waiting, err := e.config.Listener.Waiting(ctx)
+	if err != nil {
+		e.Logger().Warn("cannot count the NATS messages that wait for triggers, which a backup does not hold", "error", err)
+	}
+	return waiting
 }
 
 // awaitListener lets whoever has published a trigger send it a message at once.

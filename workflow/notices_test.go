@@ -49,7 +49,8 @@ func TestEveryChangeInWhoMayStartOrAnswerGivesANotice(t *testing.T) {
 	const timed = `{name: timed, triggers: [{cron: {at: "0 9 * * *", started_by: a@x.test}}, {nats: {subject: in, when: body.ok}}]}`
 	const first = `{name: first, match: first, inputs: {n: {type: number}}, rules: [{when: n < 5, do: [{log: {message: Small}}]}, {name: ask, do: [{human: {}}]}]}`
 	const own = `{name: own, rules: [{name: only, when: 'run.started_by.email == "a@x.test"', do: [{log: {message: Hi}}]}]}`
-	r.publish(guardedSource, levelSource, timed, first, own, `{name: strict, rules: [{do: [{human: {assignees: [cy@x.test]}}]}]}`, `{name: lax, rules: [{do: [{human: {}}]}]}`)
+	const saves = `{name: saves, rules: [{name: keep, do: [{set: {c: kim}}, {save: {path: "cust/{{ c }}.json", content: 1}}]}]}`
+	r.publish(guardedSource, levelSource, saves, timed, first, own, `{name: strict, rules: [{do: [{human: {assignees: [cy@x.test]}}]}]}`, `{name: lax, rules: [{do: [{human: {}}]}]}`)
 	const form = "in the form in the rule review, "
 	for source, edits := range map[string]map[string]string{
 		guardedSource: {
@@ -57,8 +58,11 @@ func TestEveryChangeInWhoMayStartOrAnswerGivesANotice(t *testing.T) {
 			"title: Approve => title: Decide":                         "",
 			"message: Large => message: Big":                          "",
 			"note: plain => note: other":                              "",
-			"bank.test/pay => bank.test/payment":                      "",
 			"rules:\n => rules:\n  - do: [{log: {message: Hello}}]\n": "",
+
+			"bank.test/pay => bank.test/refund":                      "in the http action in the rule pay, url is now https://bank.test/refund; it was https://bank.test/pay",
+			"method: POST => method: DELETE":                         "in the http action in the rule pay, method is now DELETE",
+			`method: POST => method: POST, json: {to: "{{ boss }}"}`: "in the http action in the rule pay, json.to is now {{ boss }}",
 
 			"internal: true => ":                                 "guarded: in the rule set, internal is removed; it was true",
 			"role:finance => role:sales":                         form + `assignees is now ["role:sales","{{ boss }}"]; it was ["role:finance","{{ boss }}"]`,
@@ -88,6 +92,11 @@ func TestEveryChangeInWhoMayStartOrAnswerGivesANotice(t *testing.T) {
 			"role:finance => role:finance" + strings.Repeat("x", 300): form + "assignees is now",
 		},
 		levelSource: {"Level => Risk": "", "50 => 500": "level can change who is asked, or whether anyone is, in a calling rule set"},
+		saves: {
+			"cust/{{ c }} => policy/limits":                         "in the save action in the rule keep, path is now policy/limits.json",
+			"c: kim => c: lee":                                      "in the deciding value c, source 1 is now lee",
+			`, {save: {path: "cust/{{ c }}.json", content: 1}} => `: "the save action in the rule keep is removed",
+		},
 		timed: {
 			"a@x.test => b@x.test": "triggers.1.cron.started_by is now b@x.test",
 			", when: body.ok => ":  "triggers.2.nats.when is removed",

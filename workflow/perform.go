@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -86,7 +85,7 @@ func (r *liveRun) prepare(ctx context.Context, action effect.Action, intent *run
 		err = &effect.Error{Code: "invalid_parameters", Message: err.Error(), Permanent: true}
 	}
 	return effect.Call{
-		RunID: r.id.String(), Ruleset: intent.Ruleset, IdempotencyKey: fmt.Sprintf("%s-%d", r.id, intent.Key()),
+		RunID: r.id.String(), Ruleset: intent.Ruleset, IdempotencyKey: r.id.String() + "-" + intent.Key(),
 		Attempt: intent.Attempt, Hops: r.state.Hops + 1, Params: params, Parts: parts,
 		ResultUnused: r.rulesets[intent.Ruleset].Action(intent.At).Step.(*ruleset.Effect).Into == "",
 		Open:         func(file any) (io.ReadCloser, error) { return r.engine.openValue(ctx, r.id, file) },

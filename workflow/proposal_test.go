@@ -1,6 +1,7 @@
 package workflow_test
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -189,7 +190,8 @@ func TestAProposalTellsOfNewHostsAndSecrets(t *testing.T) {
 		`url: "https://one.test/", json: ["{{ secrets.B }}"]`: "a now sends the secret B to the host one.test; a now uses the secret B",
 	} {
 		proposal := r.propose(operator, caller(params))
-		r.same([]any{proposal.Status, strings.Join(proposal.Notices, "; ")}, []any{workflow.ProposalPending, want})
+		reach := slices.DeleteFunc(proposal.Notices, func(notice string) bool { return !strings.HasPrefix(notice, "a now ") })
+		r.same([]any{proposal.Status, strings.Join(reach, "; ")}, []any{workflow.ProposalPending, want})
 	}
 }
 

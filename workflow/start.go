@@ -145,14 +145,15 @@ func (e *Engine) plan(ctx context.Context, p access.Principal, entry *entry, inp
 func keyedID(ctx context.Context, rs *ruleset.RuleSet, inputs map[string]any) (uuid.UUID, error) {
 	ctx, cancel := context.WithTimeout(ctx, rs.Timeout)
 	defer cancel()
-	key, err := rs.Key.Eval(ctx, expr.Values(inputs))
+	key, err := rs.Key.Identity(ctx, expr.Values(inputs))
 	switch {
 	case err != nil:
 		return uuid.Nil, fault.New(fault.InvalidValues, "the rule set's key fails on these inputs: %v", err)
-	case expr.Text(key) == "":
-		return uuid.Nil, fault.New(fault.InvalidValues, "the rule set's key is empty for these inputs")
+	case key == "":
+		return uuid.Nil, fault.New(fault.InvalidValues, "the rule set's key is empty for these inputs, so it tells this run from no other").
+			WithHint("Give the inputs that the key is made from.")
 	}
-	return derivedID("key", rs.Name, expr.Text(key)), nil
+	return derivedID("key", rs.Name, key), nil
 }
 
 // holdLaunched starts a run unless it exists, and reports which.

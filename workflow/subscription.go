@@ -3,6 +3,7 @@ package workflow
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -55,7 +56,7 @@ func (e *Engine) Consume(ctx context.Context, s Subscription, message *nats.Msg,
 	body, err := messageBody(message.Data)
 	o.values = expr.Values{"body": body, "headers": headerValues(message.Header), "subject": message.Subject}
 	var started uuid.UUID
-	line := 0
+	line, unreadable := 0, err != nil
 	for _, t := range en.set.Triggers {
 		if matchesSubject(t.Subject, message.Subject) && started == uuid.Nil && (err == nil || line == 0) {
 			if line, s.Subject = t.Line, t.Subject; err == nil {
@@ -69,11 +70,23 @@ func (e *Engine) Consume(ctx context.Context, s Subscription, message *nats.Msg,
 	if err == nil || passing(err) || fault.From(err).Code == fault.Disabled {
 		return err
 	}
-	// An error's text may quote the message, and so may the name of an undeclared input.
 	refusal := fault.From(err)
+	about := []any{"ruleset", s.Ruleset, "subject", s.Subject, "trigger_line", line, "position", position}
+	if id := message.Header.Get(nats.MsgIdHdr); id != "" {
+		about = append(about, "message_id", fmt.Sprintf("%.200s", id))
+	}
+	about = append(about, "code", refusal.Code)
+	// What is wrong with an input may quote the message, and so may the name of an undeclared one.
 	inputs := slices.DeleteFunc(slices.Sorted(maps.Keys(refusal.Fields)), func(name string) bool { return en.set.Inputs.Get(name) == nil })
-	e.Logger().Warn("dropped a NATS message that cannot start a run", "ruleset", s.Ruleset, "subject", s.Subject,
-		"position", position, "code", refusal.Code, "trigger_line", line, "invalid_inputs", inputs)
+	switch {
+	case len(inputs) > 0:
+		about = append(about, "cause", "inputs are invalid", "invalid_inputs", inputs)
+	case len(refusal.Fields) > 0:
+		about = append(about, "cause", "it gives an input that the rule set does not declare, or a part of one is invalid")
+	case line == 0 || unreadable || refusal.Code == fault.InvalidValues: // an expression's error quotes no value
+		about = append(about, "cause", refusal.Message)
+	}
+	e.Logger().Warn("dropped a NATS message that cannot start a run", about...)
 	return nil
 }
 

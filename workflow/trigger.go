@@ -95,11 +95,18 @@ func (e *Engine) readOccurrence(ctx context.Context, rs *ruleset.RuleSet, t *rul
 			return nil, err
 		}
 	}
-	var id, starter, inputs any
+	var id string
+	if t.ID != nil {
+		var err error
+		if id, err = t.ID.Identity(ctx, scope); err != nil {
+			return nil, err
+		}
+	}
+	var starter, inputs any
 	for _, part := range []struct {
 		template *expr.Template
 		into     *any
-	}{{t.ID, &id}, {t.StartedBy, &starter}, {t.Inputs, &inputs}} {
+	}{{t.StartedBy, &starter}, {t.Inputs, &inputs}} {
 		if part.template == nil {
 			continue
 		}
@@ -110,7 +117,7 @@ func (e *Engine) readOccurrence(ctx context.Context, rs *ruleset.RuleSet, t *rul
 	}
 	f := &firing{by: access.Actor{Kind: access.KindTrigger, Name: o.source}}
 	f.inputs, _ = inputs.(map[string]any)
-	if text := cmp.Or(expr.Text(id), o.id); text != "" {
+	if text := cmp.Or(id, o.id); text != "" {
 		f.id = derivedID(o.source, rs.Name, text)
 	}
 	if t.StartedBy != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/internal/base/archive"
+	"github.com/fermata/fermata/internal/server"
 	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/workflow"
 )
@@ -23,6 +24,8 @@ type savedBackup struct {
 	File      string    `json:"file"`
 	Bytes     int64     `json:"bytes"`
 	CreatedAt time.Time `json:"created_at"`
+	// WaitingMessages are not in the backup.
+	WaitingMessages uint64 `json:"waiting_messages,omitempty"`
 }
 
 func backupCommand() *cobra.Command {
@@ -39,7 +42,12 @@ Keep it as private as the data folder: it is enough to make every open link.`,
 			if bar.clear(); err != nil {
 				return err
 			}
-			return show(cmd, saved, func(p printer, s savedBackup) { p.line("Saved %s, %s.", s.File, byteSize(s.Bytes)) })
+			return show(cmd, saved, func(p printer, s savedBackup) {
+				p.line("Saved %s, %s.", s.File, byteSize(s.Bytes))
+				if s.WaitingMessages > 0 {
+					p.line("It does not hold %s still waiting to start a run, as for a disabled rule set.", count(int(s.WaitingMessages), "NATS message"))
+				}
+			})
 		},
 	}
 	addRemoteFlags(cmd)
@@ -48,18 +56,27 @@ Keep it as private as the data folder: it is enough to make every open link.`,
 }
 
 // openBackup lets the folder's lock tell whether a server runs, since a killed one leaves its server.json.
-func openBackup(cmd *cobra.Command, progress workflow.Progress) (io.ReadCloser, error) {
+// If none does, it also counts the messages that wait; a server tells of them in the backup.
+func openBackup(cmd *cobra.Command, progress workflow.Progress) (_ io.ReadCloser, waiting uint64, _ error) {
 	if flagText(cmd, "server") == "" {
-		if backup, err := workflow.Backup(cmd.Context(), flagText(cmd, "data"), progress); !errors.Is(err, eventlog.ErrInUse) {
-			return backup, err
+		backup, err := workflow.Backup(cmd.Context(), flagText(cmd, "data"), progress)
+		if err == nil {
+			if waiting, err = server.WaitingMessages(flagText(cmd, "data")); err != nil {
+				cmd.PrintErrln("Cannot count the NATS messages that wait for triggers, which a backup does not hold:", err)
+			}
+			return backup, waiting, nil
+		}
+		if !errors.Is(err, eventlog.ErrInUse) {
+			return nil, 0, err
 		}
 	}
 	api, err := connect(cmd)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	progress("copying the log", 0, 1)
-	return api.Open(cmd.Context(), client.Route(http.MethodGet, "backup"))
+	backup, err := api.Open(cmd.Context(), client.Route(http.MethodGet, "backup"))
+	return backup, 0, err
 }
 
 func saveBackup(cmd *cobra.Command, path string, progress workflow.Progress) (savedBackup, error) {
@@ -72,12 +89,13 @@ func saveBackup(cmd *cobra.Command, path string, progress workflow.Progress) (sa
 	}
 	defer os.Remove(partial.Name())
 	defer partial.Close()
-	backup, err := openBackup(cmd, progress)
+	backup, waiting, err := openBackup(cmd, progress)
 	if err != nil {
 		return savedBackup{}, err
 	}
 	defer backup.Close()
 	saved, err := copyChecked(cmd.Context(), partial, backup, progress)
+	saved.WaitingMessages += waiting
 	if saved.File = path; err == nil {
 		err = cmp.Or(partial.Sync(), partial.Close())
 	}
@@ -110,5 +128,5 @@ func copyChecked(ctx context.Context, to *os.File, backup io.Reader, progress wo
 		err = unwritten
 	}
 	size, seekErr := to.Seek(0, io.SeekCurrent)
-	return savedBackup{Bytes: size, CreatedAt: manifest.CreatedAt}, cmp.Or(err, seekErr)
+	return savedBackup{Bytes: size, CreatedAt: manifest.CreatedAt, WaitingMessages: manifest.WaitingMessages}, cmp.Or(err, seekErr)
 }

@@ -3,9 +3,7 @@ package main
 import (
 	"context"
 	"net/http"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,8 +17,8 @@ func pullCommand() *cobra.Command {
 	return remote(&cobra.Command{
 		Use:   "pull DIR",
 		Short: "Write the current versions to files",
-		Long: `Write each published rule set to DIR as NAME.yaml, with the CSV files of its tables.
-Files with those names are overwritten, and others are left alone.`,
+		Long: `Write each published rule set to the file in DIR that holds it, or else to NAME.yaml, with the
+CSV files of its tables. Where a file had another text, that is kept beside it as FILE.kept.`,
 		Example: "  fermata pull rules",
 	}, func(cmd *cobra.Command, api client.Client, args []string) error {
 		files, err := currentSources(cmd.Context(), api)
@@ -31,8 +29,11 @@ Files with those names are overwritten, and others are left alone.`,
 		if err != nil {
 			return err
 		}
-		return show(cmd, map[string][]string{"files": written}, func(p printer, _ map[string][]string) {
-			p.line("Wrote %s to %s.", count(len(written), "file"), args[0])
+		return show(cmd, written, func(p printer, written pulled) {
+			p.line("Wrote %s to %s.", count(len(written.Files), "file"), args[0])
+			for _, kept := range written.Kept {
+				p.line("Kept the text that differed from the server's as %s.", kept)
+			}
 		})
 	})
 }
@@ -65,27 +66,4 @@ func currentSources(ctx context.Context, api client.Client) (files []workflow.So
 		}
 	}
 	return files, nil
-}
-
-// writeWithin follows no path or link that leads out of dir.
-func writeWithin(dir string, files []workflow.SourceFile) ([]string, error) {
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return nil, err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	written := []string{}
-	for _, file := range files {
-		if err := root.MkdirAll(path.Dir(file.Path), 0o750); err != nil {
-			return nil, err
-		}
-		if err := root.WriteFile(file.Path, []byte(file.Content), 0o640); err != nil {
-			return nil, err
-		}
-		written = append(written, filepath.Join(dir, file.Path))
-	}
-	return written, nil
 }

@@ -25,3 +25,6 @@ func (s *Server) startUpkeep(context.Context) error {
 	s.background(func(ctx context.Context) { s.engine.Tidy(ctx, s.config.Upkeep.Retention) })
 	return nil
 }
+
+// WaitingMessages counts the NATS messages that wait for triggers in a folder that no server is using.
+func WaitingMessages(dir string) (uint64, error) { return broker.Waiting(filepath.Join(dir, "nats")) }

@@ -14,8 +14,11 @@ import (
 // what would, and whatever has no way to escape refuses it.
 
 // Confined returns a text parameter that separators divide into pieces, as "/" does
-// a path. It fails if a hole inside the text holds one of them.
+// a path. It fails if a hole inside the text holds one of them, or is empty.
 func (c Call) Confined(name, separators string) (string, error) {
+	if slices.ContainsFunc(c.parts(name), func(p expr.Part) bool { return p.Hole && strings.TrimSpace(p.Text) == "" }) {
+		return "", invalid("a hole in %s is null or empty, so other runs could name the same place", name)
+	}
 	return confine(name, c.parts(name), separators)
 }
 

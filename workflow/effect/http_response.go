@@ -23,6 +23,9 @@ const (
 // askAgainElsewhere are the redirects by which a host says that it has not acted.
 var askAgainElsewhere = []int{http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}
 
+// readingMethods change nothing.
+var readingMethods = []string{http.MethodGet, http.MethodHead, http.MethodOptions}
+
 // exchange sends a request, and gives the value that into receives.
 func exchange(client *http.Client, request *http.Request, call Call) (any, error) {
 	response, err := client.Do(request)
@@ -36,6 +39,8 @@ func exchange(client *http.Client, request *http.Request, call Call) (any, error
 		return nil, statusError(response, call.Attempt)
 	case slices.Contains(askAgainElsewhere, status):
 		return nil, permanent("redirect_refused", "%s redirects with %d, and does not say where to", host, status)
+	case status >= http.StatusMultipleChoices && !slices.Contains(readingMethods, response.Request.Method):
+		return nil, statusError(response, call.Attempt) // nothing says that the host has acted
 	case call.ResultUnused: // the status says that it took effect, whatever becomes of the body
 		_, _ = io.Copy(io.Discard, response.Body)
 		return nil, nil

@@ -242,3 +242,14 @@ func TestOnly303ChangesTheMethod(t *testing.T) {
 	nowhere := listen(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusFound) })
 	fail(t, action, params{"json": 1, "url": nowhere.URL}, "redirect_refused!")
 }
+
+func TestA3xxThatIsNotFollowedFailsARequestThatChangesSomething(t *testing.T) {
+	action := HTTP(loopback)
+	for _, status := range []int{300, 303, 304, 305, 399} {
+		server := listen(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
+		for _, method := range []string{"POST", "PUT", "PATCH", "DELETE"} {
+			fail(t, action, params{"method": method, "url": server.URL}, "http_status!")
+		}
+		succeed(t, action, params{"url": server.URL})
+	}
+}

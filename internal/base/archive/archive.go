@@ -26,14 +26,16 @@ type Manifest struct {
 	CreatedAt time.Time `json:"created_at"`
 	// Bytes is the size of the other entries together.
 	Bytes int64 `json:"bytes"`
+	// WaitingMessages counts the NATS messages that had yet to start their runs. No backup holds them.
+	WaitingMessages uint64 `json:"waiting_messages,omitempty"`
 }
 
 // An Entry is a file to store.
 type Entry struct{ Name, Path string }
 
 // Write ends the archive only if all went well, so one that broke off never reads as whole.
-func Write(w io.Writer, entries []Entry) error {
-	manifest := Manifest{Format: format, CreatedAt: time.Now().UTC().Truncate(time.Second)}
+func Write(w io.Writer, entries []Entry, waitingMessages uint64) error {
+	manifest := Manifest{Format: format, CreatedAt: time.Now().UTC().Truncate(time.Second), WaitingMessages: waitingMessages}
 	for _, entry := range entries {
 		info, err := os.Stat(entry.Path)
 		if err != nil {

@@ -33,12 +33,14 @@ func (c *compiler) field(from ast.Expr, name string, lenient bool) code {
 		m, isMap := v.(map[string]any)
 		value, found := m[name]
 		switch {
-		case !isMap && (v != nil || !lenient):
+		case v == nil && !lenient:
+			return nil, absence{fmt.Errorf("cannot read the field %q of %s", name, TypeName(v))}
+		case !isMap && v != nil:
 			return nil, fmt.Errorf("cannot read the field %q of %s", name, TypeName(v))
 		case lenient:
 			return mark(optional{value, found}, mask.member(name)), nil
 		case !found:
-			return nil, fmt.Errorf("%s has no field %q; if it may be absent, use has() or .? with orValue()", subject, name)
+			return nil, absence{fmt.Errorf("%s has no field %q; if it may be absent, use has() or .? with orValue()", subject, name)}
 		}
 		return mark(value, mask.member(name)), nil
 	}
@@ -79,9 +81,9 @@ func (c *compiler) index(args []ast.Expr, lenient bool) code {
 		case item.present:
 			return mark(item.value, mask), nil
 		case kindOf(v) == aList:
-			return nil, errors.New("the list has no item at that index")
+			return nil, absence{errors.New("the list has no item at that index")}
 		}
-		return nil, errors.New("the map has no such key; if it may be absent, use in or [?key] with orValue()")
+		return nil, absence{errors.New("the map has no such key; if it may be absent, use in or [?key] with orValue()")}
 	}
 }
 

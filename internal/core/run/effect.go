@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
@@ -18,8 +19,10 @@ const maxBackoff = 24 * time.Hour
 type Effect struct {
 	Number int `json:"effect"`
 	// Repeats is the earlier effect whose idempotency key this one keeps, after a [Retry].
-	Repeats int    `json:"repeats,omitempty"`
-	Action  string `json:"action"`
+	Repeats int `json:"repeats,omitempty"`
+	// Tag ties the idempotency key to the step. After a restore, another step may get this Number.
+	Tag    string `json:"tag,omitempty"`
+	Action string `json:"action"`
 	// Ruleset and At locate the action.
 	Ruleset string `json:"of"`
 	At      string `json:"at"`
@@ -38,7 +41,14 @@ type Effect struct {
 }
 
 // Key is the same on every attempt, and differs between a run's effects.
-func (e *Effect) Key() int { return cmp.Or(e.Repeats, e.Number) }
+func (e *Effect) Key() string {
+	if e.Tag == "" { // it was stored without one
+		return strconv.Itoa(e.firstNumber())
+	}
+	return fmt.Sprintf("%d-%s", e.firstNumber(), e.Tag)
+}
+
+func (e *Effect) firstNumber() int { return cmp.Or(e.Repeats, e.Number) }
 
 // Params renders the effect's parameters, and the parts of those that are text or lists.
 // late gives the value of the link or of a secret.
@@ -103,7 +113,9 @@ func (d *decision) await(a *ruleset.Action) error {
 	if err != nil {
 		return err
 	}
-	effect.Repeats = d.keyToRepeat()
+	if d.repeatsFailedCall() {
+		effect.Repeats, effect.Tag = d.failed.key, d.failed.tag
+	}
 	d.emit(&EffectRequested{Place: d.place(), Effect: *effect, Position: d.stop()})
 	return nil
 }
@@ -118,7 +130,7 @@ func (d *decision) intend(a *ruleset.Action, pause int, locals map[string]any) (
 			return nil, err
 		}
 	}
-	e := &Effect{Number: d.lastEffect + 1, Action: a.Name, Ruleset: d.top().Ruleset, At: a.Path, Pause: pause}
+	e := &Effect{Number: d.lastEffect + 1, Tag: d.tagOf(a), Action: a.Name, Ruleset: d.top().Ruleset, At: a.Path, Pause: pause}
 	params, size := a.Step.(*ruleset.Effect).Params, 0
 	for _, name := range slices.Sorted(maps.Keys(params)) { // so that the same error comes first each time
 		holes, mask, err := params[name].MarkHoles(&d.budget, s)
@@ -279,7 +291,7 @@ func (e *EffectFailed) apply(s *State, _ time.Time) {
 		effect.Attempt, effect.Due, effect.Claimant = e.Attempt+1, e.RetryAt, ""
 		return
 	case e.Pause == 0:
-		s.failed = failedCall{effect.Key(), s.currentStep()}
+		s.failed = failedCall{effect.firstNumber(), effect.Tag, s.currentStep()}
 	case !s.Form(e.Pause).Machine:
 		s.warn(fmt.Sprintf("notify by %s failed: %s", e.Action, e.Error.Message))
 	}

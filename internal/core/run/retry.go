@@ -2,7 +2,11 @@ package run
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,6 +49,7 @@ func (e *Retried) apply(s *State, _ time.Time) {
 // A failedCall is an effect that failed for good. Its key is used again only at the same step.
 type failedCall struct {
 	key  int
+	tag  string
 	step string
 }
 
@@ -61,12 +66,24 @@ func (s *State) currentStep() string {
 	return b.String()
 }
 
-// keyToRepeat is the idempotency key that the current action had before a retry, or 0.
-func (s *State) keyToRepeat() int {
-	if s.failed.key != 0 && s.failed.step == s.currentStep() {
-		return s.failed.key
+// tagOf is a short digest of where an action is performed: in which calls, and in which round of each loop.
+func (s *State) tagOf(a *ruleset.Action) string {
+	digest := sha256.New()
+	for _, f := range s.Frames {
+		fmt.Fprintln(digest, f.Ruleset, f.At)
+		for _, path := range slices.Sorted(maps.Keys(f.Locals)) {
+			if round := f.Locals[path].Index; round > 0 {
+				fmt.Fprintln(digest, path, round)
+			}
+		}
 	}
-	return 0
+	fmt.Fprintln(digest, a.Path)
+	return hex.EncodeToString(digest.Sum(nil)[:4])
+}
+
+// repeatsFailedCall reports whether the current action had an idempotency key before a retry.
+func (s *State) repeatsFailedCall() bool {
+	return s.failed.key != 0 && s.failed.step == s.currentStep()
 }
 
 // A handlerPlace names an on_error. Format 1 recorded no path.

@@ -53,6 +53,17 @@ func (b *backlog) find(ctx context.Context, create bool) (jetstream.Stream, erro
 	return stream, err
 }
 
+// Waiting counts the messages in the backlog.
+func (in *Intake) Waiting(ctx context.Context) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, grace)
+	defer cancel()
+	stream, err := in.backlog.find(ctx, false)
+	if stream == nil || err != nil {
+		return 0, err
+	}
+	return stream.CachedInfo().State.Msgs, nil
+}
+
 func wrap(h heard) *nats.Msg {
 	header := nats.Header{subjectHeader: {h.message.Subject}, idHeader: {h.id}}
 	for name, values := range h.message.Header {
