@@ -12,7 +12,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fermata/fermata/internal/core/dryrun"
@@ -33,7 +32,7 @@ const dryRunTime = 30 * time.Second
 // ServeFolder serves the read-only authoring and scanning tools on the rule sets in root, until
 // in or ctx ends. It reads nothing outside root and performs none of the effects.
 func ServeFolder(ctx context.Context, root *os.Root, effects []ruleset.EffectSpec, version string, in io.Reader, out io.Writer) error {
-	s := &server{library: folder{root, effects}, logger: slog.Default()}
+	s := &server{library: folder{ruleset.Loader{FS: rulesetFS{root}, Effects: effects}}, logger: slog.Default()}
 	s.ctx, s.stop = context.WithCancel(ctx)
 	defer s.stop()
 	author := access.Principal{Actor: access.Actor{Kind: access.KindAgent}, Grant: access.Grant{AllRulesets: true, Tools: "authoring,scan,-propose_ruleset,-list_proposals,-get_proposal"}}
@@ -47,83 +46,42 @@ func ServeFolder(ctx context.Context, root *os.Root, effects []ruleset.EffectSpe
 }
 
 // A folder is a library that is read anew for each call, so it follows edits.
-type folder struct {
-	root    *os.Root
-	effects []ruleset.EffectSpec
-}
+type folder struct{ loader ruleset.Loader }
 
-func isRulesetFile(name string) bool {
-	return !strings.HasPrefix(path.Base(name), ".") && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
-}
-
-// list names the rule-set files directly in dir, as the command check finds them.
+// list names the rule-set files directly in dir.
 func (f folder) list(dir string) (files []ruleset.File, _ error) {
-	entries, err := fs.ReadDir(f.root.FS(), dir)
+	paths, err := f.loader.List(dir)
 	if err != nil {
 		return nil, fault.New(fault.NotFound, "the folder cannot be read: %v", err)
 	}
-	for _, entry := range entries {
-		if !entry.IsDir() && isRulesetFile(entry.Name()) {
-			files = append(files, ruleset.File{Path: path.Join(dir, entry.Name())})
-		}
+	for _, path := range paths {
+		files = append(files, ruleset.File{Path: path})
 	}
 	return files, nil
 }
 
-func (f folder) read(name string) ([]byte, error) {
-	info, err := f.root.Stat(name)
-	if err != nil {
-		return nil, cmp.Or(errors.Unwrap(err), err) // a problem already names the path
-	}
-	if !info.Mode().IsRegular() || !isRulesetFile(name) && !(ruleset.File{Path: name}).IsSheet() {
-		return nil, errors.New("it is neither a .yaml, .yml or .json file, nor the CSV file of a table")
-	}
-	file, err := f.root.Open(name)
+// A rulesetFS opens only the rule sets and tables below its root.
+type rulesetFS struct{ root *os.Root }
+
+func (r rulesetFS) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(r.root.FS(), name) }
+
+func (r rulesetFS) Stat(name string) (fs.FileInfo, error) { return r.root.Stat(name) }
+
+func (r rulesetFS) Open(name string) (fs.File, error) {
+	info, err := r.root.Stat(name)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, workflow.MaxRequestBytes)) // enough for Parse to refuse it
-}
-
-// fill reads the files that have no content, and adds the CSV files that their tables name.
-func (f folder) fill(files []ruleset.File) (filled []ruleset.File, problems ruleset.Problems) {
-	var sheets []ruleset.File // they come last, so that one that was sent is found first
-	for _, file := range files {
-		if file.Content == nil {
-			var err error
-			if file.Content, err = f.read(file.Path); err != nil {
-				problems = append(problems, ruleset.Problem{File: file.Path, Message: "cannot be read from the folder: " + err.Error()})
-				continue
-			}
-		}
-		if filled = append(filled, file); file.IsSheet() {
-			continue
-		}
-		for _, name := range file.SheetPaths() {
-			if content, err := f.read(name); err == nil { // else it is reported at its table
-				sheets = append(sheets, ruleset.File{Path: name, Content: content})
-			}
-		}
+	if f := (ruleset.File{Path: name}); !info.Mode().IsRegular() || !f.IsSource() && !f.IsSheet() {
+		return nil, errors.New("it is neither a .yaml, .yml or .json file, nor the CSV file of a table")
 	}
-	return append(filled, sheets...), problems
-}
-
-func (f folder) parse(files []ruleset.File) (sets []*ruleset.RuleSet, problems ruleset.Problems) {
-	files, problems = f.fill(files)
-	for _, file := range ruleset.Bundle(files) {
-		rs, found := ruleset.Parse(file, f.effects)
-		if problems = append(problems, found...); rs != nil {
-			sets = append(sets, rs)
-		}
-	}
-	return sets, problems
+	return r.root.Open(name)
 }
 
 // sound returns the rule sets in dir that parse, by name.
 func (f folder) sound(dir string) (map[string]*ruleset.RuleSet, error) {
 	files, err := f.list(dir)
-	sets, _ := f.parse(files)
+	sets, _ := f.loader.Parse(files)
 	return byName(sets), err
 }
 
@@ -137,7 +95,7 @@ func byName(sets []*ruleset.RuleSet) map[string]*ruleset.RuleSet {
 
 // link checks files, whose calls may go to each other, to their neighbours and to the top of the folder.
 func (f folder) link(files []ruleset.File) (sets []*ruleset.RuleSet, all map[string]*ruleset.RuleSet, problems ruleset.Problems) {
-	if sets, problems = f.parse(files); problems.Failed() {
+	if sets, problems = f.loader.Parse(files); problems.Failed() {
 		return nil, nil, problems
 	}
 	dirs := []string{"."}
@@ -188,7 +146,7 @@ func (f folder) Ruleset(_ context.Context, _ access.Principal, name string) (inf
 }
 
 func (f folder) ListActions(context.Context, access.Principal) ([]ruleset.ActionDoc, error) {
-	return ruleset.Actions(f.effects), nil
+	return ruleset.Actions(f.loader.Effects), nil
 }
 
 func (f folder) Check(ctx context.Context, _ access.Principal, files ...ruleset.File) (_ ruleset.Problems, tests []dryrun.TestResult, err error) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/cell"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 )
@@ -31,7 +31,7 @@ type Table struct {
 // A Row hits when all its cells match.
 type Row struct {
 	Line  int
-	Cells []Cell
+	Cells []cell.Cell
 	Then  *expr.Template
 
 	at *node
@@ -99,9 +99,11 @@ func (t *Table) readRows(p *parser, n *node) {
 		cells := key{name: "if", read: func(p *parser, n *node) {
 			if p.isMap(n, "if") {
 				for i, column := range n.keys {
-					cell := p.cell(t.column(p, column, columns), n.items[i])
-					warnOfMisfit(p, p.set.input[column.text], n.items[i], cell)
-					row.Cells = append(row.Cells, cell)
+					c := p.cell(t.column(p, column, columns), n.items[i])
+					if input := p.set.input[column.text]; input != nil {
+						c.Misfits(input, func(format string, args ...any) { p.warnf(n.items[i], format, args...) })
+					}
+					row.Cells = append(row.Cells, c)
 				}
 			}
 		}}
@@ -120,25 +122,31 @@ func (t *Table) column(p *parser, n *node, known map[string]int) int {
 	return known[n.text]
 }
 
-// warnOfMisfit finds a value that an input's field rules out, which is mostly a slip of the pen.
-func warnOfMisfit(p *parser, f *forms.Field, at *node, c Cell) {
-	for _, t := range c.anyOf {
-		if f == nil || t.anyBound() != nil || t.value.value == nil {
-			continue
-		}
-		_, isText := t.value.value.(string)
-		shown := shorten(expr.Text(t.value.value))
+func (p *parser) cell(column int, n *node) cell.Cell {
+	c := cell.Cell{Column: column}
+	for _, item := range oneOrMany(n) {
 		switch {
-		case len(f.Options) > 0 && !slices.ContainsFunc(f.Options, func(o any) bool { return t.equals(NewSubject(o)) }):
-			p.warnf(at, "%q is not among the options of %s", shown, f.Name)
-		case isText && f.Type == forms.Boolean:
-			p.warnf(at, "%s is true or false, never the text %q", f.Name, shown)
-		case isText && (f.Type == forms.Number || f.Type == forms.Integer):
-			p.warnf(at, "%s is a number, never the text %q; a range reads [1..5]", f.Name, shown)
-		case t.value.ordered == nil && (f.Type == forms.Date || f.Type == forms.DateTime):
-			p.warnf(at, "%s is a date such as 2027-01-31, never %q", f.Name, shown)
+		case item.kind == refusedNode:
+		case item.kind != scalarNode:
+			p.mismatchOf(item, "a cell", "a value, a list of values, a comparison or a range")
+		case hasHole(item):
+			p.errorf(item, "a cell holds no {{ hole }}; put the expression in the key, as in {amount > limit: true}")
+		default:
+			c.Add(p.cellReader(item), item.scalar)
 		}
 	}
+	if c.Len() > 1 && c.OnlyRulesOut() {
+		p.errorf(n, "a list matches if any item does, so this one matches all; to rule several values out, give them an earlier row")
+	}
+	return c
+}
+
+func (p *parser) cellReader(n *node) cell.Reader {
+	r := cell.Reader{Errorf: func(format string, args ...any) { p.errorf(n, format, args...) }}
+	if n.sheet != nil {
+		r.Spelling = &n.sheet.spelling
+	}
+	return r
 }
 
 func checkAddend(p *parser, hit string, then *node) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // A declaration is all that is known of one context key, from every place that writes it.
@@ -29,7 +30,7 @@ var openKey = contextKey.then(func(p *parser, _ *node, name string) { p.declare(
 func (p *parser) checkName(n *node) bool {
 	ok := expr.ValidName(n.text)
 	if !ok {
-		p.errorf(n, "%q cannot be a name: use letters, digits and _, with no digit first and no keyword such as in or null", shorten(n.text))
+		p.errorf(n, "%q cannot be a name: use letters, digits and _, with no digit first and no keyword such as in or null", suggest.Shorten(n.text))
 	}
 	return ok
 }

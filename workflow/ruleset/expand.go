@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 const (
@@ -94,7 +95,7 @@ func (e *expander) expandMap(n *node, y *yaml.Node, depth int) {
 			e.errorf(position{key.Line, key.Column}, "a key must be text")
 			return
 		case earlier != nil:
-			e.errorf(position{y.Content[i].Line, y.Content[i].Column}, "duplicate key %q; the first is at line %d", shorten(key.Value), earlier.Line)
+			e.errorf(position{y.Content[i].Line, y.Content[i].Column}, "duplicate key %q; the first is at line %d", suggest.Shorten(key.Value), earlier.Line)
 		default:
 			first[key.Value] = y.Content[i]
 		}

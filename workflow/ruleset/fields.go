@@ -5,6 +5,7 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // A field's name is also part of a path such as items.0.qty, and _ starts a page's own inputs.
@@ -40,7 +41,7 @@ func formLocal(fields []string) local { return local{"form", append([]string{}, 
 
 func checkFieldName(p *parser, k *node, _ *forms.Field) {
 	if !fieldName.MatchString(k.text) {
-		p.errorf(k, "%q cannot be a field's name: use letters, digits, _ and -, with a letter or digit first", shorten(k.text))
+		p.errorf(k, "%q cannot be a field's name: use letters, digits, _ and -, with a letter or digit first", suggest.Shorten(k.text))
 	}
 }
 

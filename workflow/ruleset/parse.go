@@ -11,14 +11,6 @@ import (
 	"github.com/fermata/fermata/internal/core/suggest"
 )
 
-// A File is the text of one rule set, or of a table that one names; see [Bundle].
-type File struct {
-	Path    string `json:"path"`
-	Content []byte `json:"content"`
-
-	sheets []File
-}
-
 // Parse compiles one file, and checks everything but its calls, which [Link] does. The effects
 // are the outbound actions that it may use. The rule set is nil if the problems have Failed.
 func Parse(f File, effects []EffectSpec) (*RuleSet, Problems) {
@@ -114,7 +106,7 @@ func (p *parser) unknownKey(n, k *node, valid []string, what string) {
 	case slices.Contains(modifiers, k.text) && p.action != nil && what == p.action.Name:
 		p.errorf(k, "%s stands beside %s, not inside it", k.text, what)
 	case n.style == yaml.FlowStyle && n.get(k.text).isNull():
-		p.errorf(k, "unknown key %q in %s; inside { }, put a value that holds a comma in quotes", shorten(k.text), what)
+		p.errorf(k, "unknown key %q in %s; inside { }, put a value that holds a comma in quotes", suggest.Shorten(k.text), what)
 	default:
 		p.unknown(k, k.text, among(valid...), "unknown key %q in %s", what)
 		p.respell(n, k, valid)

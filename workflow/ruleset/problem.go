@@ -114,7 +114,7 @@ func (r *reporter) unknown(at place, word string, valid func() []string, format 
 	if hint == "" && len(words) > 0 && len(words) <= 30 {
 		hint = fmt.Sprintf("; expected %.400s", oneOf(words))
 	}
-	r.errorf(at, "%s%s", fmt.Sprintf(format, append([]any{shorten(word)}, args...)...), hint)
+	r.errorf(at, "%s%s", fmt.Sprintf(format, append([]any{suggest.Shorten(word)}, args...)...), hint)
 }
 
 // candidates gives the words to compare word with, or none once hints have cost too much.
@@ -153,11 +153,4 @@ func oneOf(words []string) string {
 		return words[0]
 	}
 	return strings.Join(words[:last], ", ") + " or " + words[last]
-}
-
-func shorten(word string) string {
-	if short := fmt.Sprintf("%.60s", word); short != word {
-		return short + "…"
-	}
-	return word
 }

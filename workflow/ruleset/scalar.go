@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // The shapes of values that are fixed when the file is read.
@@ -90,7 +91,7 @@ func (p *parser) text(n *node) (string, bool) {
 	case n.kind != scalarNode || n.isNull():
 		p.mismatch(n, "text")
 	case expr.Text(n.scalar) != n.text:
-		p.errorf(n, "YAML reads %s as %s; put it in quotes", shorten(n.text), expr.Text(n.scalar))
+		p.errorf(n, "YAML reads %s as %s; put it in quotes", suggest.Shorten(n.text), expr.Text(n.scalar))
 	default:
 		return n.text, true
 	}
@@ -103,9 +104,9 @@ func (p *parser) mismatchOf(n *node, what, wanted string) {
 	defer p.unreadable()()
 	found := n.typeName()
 	if text, ok := n.scalar.(string); ok {
-		found = "the text " + strconv.Quote(shorten(text))
+		found = "the text " + strconv.Quote(suggest.Shorten(text))
 	} else if n.scalar != nil {
-		found = shorten(n.text)
+		found = suggest.Shorten(n.text)
 	}
 	if n.kind != refusedNode {
 		p.errorf(n, "%s must be %s, not %s", what, wanted, found)

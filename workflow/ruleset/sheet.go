@@ -13,14 +13,15 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/fermata/fermata/internal/core/cell"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // A sheet is a CSV file that a table's rows are read from.
 type sheet struct {
-	file      string
-	separator rune
-	// decimalMark and dateOrder are what the cells that can be read only one way agree on, or else 0.
-	decimalMark, dateOrder byte
+	file     string
+	spelling cell.Spelling
 }
 
 var (
@@ -38,7 +39,7 @@ func (t *Table) readCSV(p *parser, n *node) {
 	}
 	file, found := p.given.sheet(name)
 	if !found {
-		p.errorf(n, "the file %q is missing: it must lie in or below this file's folder, and be published with it", shorten(name))
+		p.errorf(n, "the file %q is missing: it must lie in or below this file's folder, and be published with it", suggest.Shorten(name))
 		return
 	}
 	if !slices.ContainsFunc(p.set.Sheets, func(f File) bool { return f.Path == name }) {
@@ -48,7 +49,7 @@ func (t *Table) readCSV(p *parser, n *node) {
 	if records == nil {
 		return
 	}
-	records[0][0].sheet.learnSpelling(records[1:])
+	records[0][0].sheet.spelling.Learn(texts(slices.Concat(records[1:]...)))
 	rows := p.sheetRows(records)
 	t.readRows(p, rows)
 	n.content = rows
@@ -75,7 +76,7 @@ func (p *parser) readSheet(file File) [][]*node {
 	var best [][]*node
 	var failure *csv.ParseError
 	for _, separator := range separators {
-		records, err := splitSheet(text, &sheet{file: file.Path, separator: separator})
+		records, err := splitSheet(text, &sheet{file: file.Path, spelling: cell.Spelling{Separator: separator}})
 		if len(records) > 0 && (best == nil || len(records[0]) > len(best[0])) {
 			best = records
 			failure, _ = errors.AsType[*csv.ParseError](err)
@@ -98,7 +99,7 @@ func decodeSheet(content []byte) (text []byte, ok bool) {
 
 func splitSheet(text string, s *sheet) (records [][]*node, _ error) {
 	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = s.separator, -1, s.separator != '\t'
+	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = s.spelling.Separator, -1, s.spelling.Separator != '\t'
 	for {
 		fields, err := r.Read()
 		if errors.Is(err, io.EOF) {

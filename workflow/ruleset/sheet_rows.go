@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/fermata/fermata/internal/core/cell"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // These bound what a small file of short lines under a wide heading can grow into.
@@ -24,7 +27,7 @@ func (p *parser) sheetRows(records [][]*node) *node {
 	written, seen := texts(heading), map[string]bool{}
 	for _, cell := range heading {
 		if p.respellHeading(cell); cell.text != "" && seen[cell.text] {
-			p.errorf(cell, "the heading %q stands twice", shorten(cell.text))
+			p.errorf(cell, "the heading %q stands twice", suggest.Shorten(cell.text))
 		}
 		seen[cell.text], cell.hint = true, "; a column of notes needs # before its heading"
 	}
@@ -66,7 +69,7 @@ func warnOfStrayText(p *parser, rows []*node) {
 	for column, cells := range strays {
 		for _, cell := range cells {
 			if numbers[column] > len(cells) {
-				p.warnf(cell, `%q is text, in a column of numbers; if that is meant, write ="%[1]s"`, shorten(cell.text))
+				p.warnf(cell, `%q is text, in a column of numbers; if that is meant, write ="%[1]s"`, suggest.Shorten(cell.text))
 			}
 		}
 	}
@@ -109,7 +112,7 @@ func (p *parser) sheetRow(heading, record []*node) *node {
 		}
 		if i >= len(heading) || heading[i].text == "" {
 			if cell.text != "" {
-				p.errorf(cell, "%q stands in a column with no heading; a value that holds the separator needs quotes", shorten(cell.text))
+				p.errorf(cell, "%q stands in a column with no heading; a value that holds the separator needs quotes", suggest.Shorten(cell.text))
 			}
 			continue
 		}
@@ -134,39 +137,40 @@ func (p *parser) sheetRow(heading, record []*node) *node {
 }
 
 // sheetOutput takes ="007", a spreadsheet's way to keep text as it is.
-func (p *parser) sheetOutput(cell *node) *node {
-	if formula, ok := strings.CutPrefix(cell.text, "="); ok {
-		if text, quoted := unquote(formula); quoted {
-			cell.text, cell.scalar, cell.style = text, text, yaml.DoubleQuotedStyle
-			return cell
+func (p *parser) sheetOutput(n *node) *node {
+	if formula, ok := strings.CutPrefix(n.text, "="); ok {
+		if text, quoted := cell.Unquote(formula); quoted {
+			n.text, n.scalar, n.style = text, text, yaml.DoubleQuotedStyle
+			return n
 		}
 	}
-	return p.sheetValue(cell)
+	return p.sheetValue(n)
 }
 
 // sheetValue gives a cell its type. In [a, b] a semicolon also parts the items.
-func (p *parser) sheetValue(cell *node) *node {
-	items, opened := strings.CutPrefix(cell.text, "[")
+func (p *parser) sheetValue(n *node) *node {
+	items, opened := strings.CutPrefix(n.text, "[")
 	items, closed := strings.CutSuffix(items, "]")
 	switch {
-	case cell.text == "", cell.text == "null":
-		cell.scalar = nil
-	case formulaError.MatchString(cell.text):
-		p.errorf(cell, "%s is a spreadsheet's error; mend the cell and export the file again", shorten(cell.text))
-	case opened && closed && !rangeCell.MatchString(cell.text):
-		list := &node{kind: listNode, position: cell.position, sheet: cell.sheet}
+	case n.text == "", n.text == "null":
+		n.scalar = nil
+	case formulaError.MatchString(n.text):
+		p.errorf(n, "%s is a spreadsheet's error; mend the cell and export the file again", suggest.Shorten(n.text))
+	case opened && closed && !cell.IsRange(n.text):
+		list := &node{kind: listNode, position: n.position, sheet: n.sheet}
 		separator := ","
 		if strings.Contains(items, ";") {
 			separator = ";"
 		}
 		for item := range strings.SplitSeq(items, separator) {
 			if item = strings.TrimSpace(item); item != "" {
-				list.items = append(list.items, &node{position: cell.position, sheet: cell.sheet, text: item, scalar: p.typed(cell, item)})
+				value, _ := p.cellReader(n).Value(item)
+				list.items = append(list.items, &node{position: n.position, sheet: n.sheet, text: item, scalar: value})
 			}
 		}
 		return list
 	default:
-		cell.scalar = p.typed(cell, cell.text)
+		n.scalar, _ = p.cellReader(n).Value(n.text)
 	}
-	return cell
+	return n
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // ToolNames are the built-in MCP tools. A rule set is a tool too, so it cannot take one of these names.
@@ -27,7 +28,7 @@ var namePattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
 // publicName is the name of a rule set or prompt.
 var publicName = plainText.check(func(p *parser, n *node, name string) {
 	if !namePattern.MatchString(name) {
-		p.errorf(n, "%q is not a valid name: use up to 40 of a-z, 0-9 and _, with a letter first", shorten(name))
+		p.errorf(n, "%q is not a valid name: use up to 40 of a-z, 0-9 and _, with a letter first", suggest.Shorten(name))
 	}
 }).describedAs(func() schema { return schema{"type": "string", "pattern": namePattern.String()} })
 
@@ -114,7 +115,7 @@ var ruleList = shape[[]*Rule]{listOf(record("a rule", (*Rule).keys)).schema, fun
 			p.errorf(item, `a rule needs "do"`)
 		}
 		if first := byName[r.Name]; first != nil {
-			p.errorf(item, "the rule at line %d is named %q too", first.Line, shorten(r.Name))
+			p.errorf(item, "the rule at line %d is named %q too", first.Line, suggest.Shorten(r.Name))
 		}
 		byName[r.Name] = r
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // A Trigger starts runs from outside. Exactly one of Cron, Webhook and Subject is set.
@@ -148,7 +149,7 @@ func parseSchedule(text string) (string, error) {
 func parseZone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "" || name == "Local" {
-		return nil, fmt.Errorf("unknown time zone %q; write a name such as Europe/Berlin or UTC", shorten(name))
+		return nil, fmt.Errorf("unknown time zone %q; write a name such as Europe/Berlin or UTC", suggest.Shorten(name))
 	}
 	return zone, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/cell"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/ruleset"
@@ -32,7 +33,7 @@ func (d *decision) table(a *ruleset.Action, t *ruleset.Table) error {
 	e := &TableHit{Place: d.place(), Rule: a.Rule.Name, At: a.Path, Rows: []int{}}
 	s := d.scope()
 	s.reads = &e.Read
-	columns := make([]*ruleset.Subject, len(t.Columns))
+	columns := make([]*cell.Subject, len(t.Columns))
 	results, masks := []any{}, []*expr.Mask{}
 	for i, row := range t.Rows {
 		hit, err := d.hits(t, row, s, columns)
@@ -76,17 +77,17 @@ func maskOfHits(t *ruleset.Table, masks []*expr.Mask) *expr.Mask {
 }
 
 // hits evaluates a column only when a cell needs it, and then only once.
-func (d *decision) hits(t *ruleset.Table, row *ruleset.Row, s *scope, columns []*ruleset.Subject) (bool, error) {
-	for _, cell := range row.Cells {
-		column := t.Columns[cell.Column]
-		if columns[cell.Column] == nil {
+func (d *decision) hits(t *ruleset.Table, row *ruleset.Row, s *scope, columns []*cell.Subject) (bool, error) {
+	for _, c := range row.Cells {
+		column := t.Columns[c.Column]
+		if columns[c.Column] == nil {
 			value, err := column.Eval(&d.budget, s)
 			if err != nil {
 				return false, err
 			}
-			columns[cell.Column] = ruleset.NewSubject(value)
+			columns[c.Column] = cell.NewSubject(value)
 		}
-		if matches, err := cell.Matches(columns[cell.Column]); err != nil {
+		if matches, err := c.Matches(columns[c.Column]); err != nil {
 			return false, fmt.Errorf("%s: %w", column.Source(), err)
 		} else if !matches {
 			return false, nil

@@ -60,3 +60,11 @@ func distance(a, b []rune) int {
 	}
 	return last[len(b)]
 }
+
+// Shorten cuts a word to a length that a message can quote.
+func Shorten(word string) string {
+	if short := fmt.Sprintf("%.60s", word); short != word {
+		return short + "…"
+	}
+	return word
+}

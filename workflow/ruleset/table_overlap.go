@@ -3,6 +3,7 @@ package ruleset
 import (
 	"slices"
 
+	"github.com/fermata/fermata/internal/core/cell"
 	"github.com/fermata/fermata/internal/core/expr"
 )
 
@@ -51,22 +52,21 @@ func (t *Table) warnOfClash(p *parser, i, j int) bool {
 }
 
 func (r *Row) firstValue() (key string, single bool) {
-	c := r.cell(0)
-	if c == nil || len(c.anyOf) != 1 || !c.anyOf[0].isValue() {
-		return "", false
+	if c := r.cell(0); c != nil {
+		return c.OnlyValue()
 	}
-	return expr.Text(c.anyOf[0].value.value), true
+	return "", false
 }
 
 func (r *Row) weight() (tests int) {
 	for _, c := range r.Cells {
-		tests += len(c.anyOf)
+		tests += c.Len()
 	}
 	return tests + 1
 }
 
-func (r *Row) cell(column int) *Cell {
-	if i := slices.IndexFunc(r.Cells, func(c Cell) bool { return c.Column == column }); i >= 0 {
+func (r *Row) cell(column int) *cell.Cell {
+	if i := slices.IndexFunc(r.Cells, func(c cell.Cell) bool { return c.Column == column }); i >= 0 {
 		return &r.Cells[i]
 	}
 	return nil
@@ -74,63 +74,16 @@ func (r *Row) cell(column int) *Cell {
 
 // covers reports whether r hits whenever other does.
 func (r *Row) covers(other *Row) bool {
-	return !slices.ContainsFunc(r.Cells, func(mine Cell) bool {
+	return !slices.ContainsFunc(r.Cells, func(mine cell.Cell) bool {
 		theirs := other.cell(mine.Column)
-		return theirs == nil || slices.ContainsFunc(theirs.anyOf, func(t cellTest) bool {
-			return !slices.ContainsFunc(mine.anyOf, func(m cellTest) bool { return m.covers(t) })
-		})
+		return theirs == nil || !mine.Covers(*theirs)
 	})
 }
 
 // meets reports whether both rows can hit, taking the columns as independent.
 func (r *Row) meets(other *Row) bool {
-	return !slices.ContainsFunc(r.Cells, func(mine Cell) bool {
+	return !slices.ContainsFunc(r.Cells, func(mine cell.Cell) bool {
 		theirs := other.cell(mine.Column)
-		return theirs != nil && !slices.ContainsFunc(theirs.anyOf, func(t cellTest) bool { return slices.ContainsFunc(mine.anyOf, t.meets) })
+		return theirs != nil && !mine.Meets(*theirs)
 	})
-}
-
-func (t cellTest) isValue() bool { return t.anyBound() == nil && !t.negated }
-
-func (t cellTest) takes(value Subject) bool {
-	matches, _ := t.matches(&value)
-	return matches
-}
-
-func (t cellTest) covers(other cellTest) bool {
-	switch {
-	case other.isValue():
-		return t.takes(other.value)
-	case t.negated:
-		return !other.takes(t.value)
-	case t.isValue(), other.negated:
-		return false
-	}
-	reaches := func(mine, theirs *bound, side int) bool {
-		if mine == nil || theirs == nil {
-			return mine == nil
-		}
-		order, ok := compareBounds(mine.at, theirs.at)
-		return ok && (order == side || order == 0 && (mine.included || !theirs.included))
-	}
-	return reaches(t.low, other.low, -1) && reaches(t.high, other.high, 1)
-}
-
-func (t cellTest) meets(other cellTest) bool {
-	switch {
-	case t.isValue():
-		return other.takes(t.value)
-	case other.isValue():
-		return t.takes(other.value)
-	case t.negated, other.negated:
-		return true
-	}
-	below := func(low, high *bound) bool {
-		if low == nil || high == nil {
-			return true
-		}
-		order, ok := compareBounds(low.at, high.at)
-		return ok && (order < 0 || order == 0 && low.included && high.included)
-	}
-	return below(t.low, other.high) && below(other.low, t.high)
 }

@@ -1,6 +1,7 @@
-package ruleset
+package cell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 const monthName = `(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*`
@@ -33,14 +35,20 @@ var (
 // The orders of a date's parts.
 const dayFirst, monthFirst = 'd', 'm'
 
-// learnSpelling lets a file's 0,15 tell what its 1.000 is, and its 31/01/2027 what 01/02/2027 is.
-func (s *sheet) learnSpelling(records [][]*node) {
+// A Spelling is how one spreadsheet writes numbers and dates.
+type Spelling struct {
+	// Separator parts its cells.
+	Separator rune
+	// decimalMark and dateOrder are what the cells that can be read only one way agree on, or else 0.
+	decimalMark, dateOrder byte
+}
+
+// Learn lets a file's 0,15 tell what its 1.000 is, and its 31/01/2027 what 01/02/2027 is.
+func (s *Spelling) Learn(cells []string) {
 	shown := map[byte]bool{}
-	for _, record := range records {
-		for _, cell := range record {
-			for _, text := range operandsOf(cell.text) {
-				shown[decimalMarkOf(text)], shown[dateOrderOf(text)] = true, true
-			}
+	for _, cell := range cells {
+		for _, text := range operandsOf(cell) {
+			shown[decimalMarkOf(text)], shown[dateOrderOf(text)] = true, true
 		}
 	}
 	only := func(one, other byte) byte {
@@ -91,24 +99,20 @@ func dateOrderOf(text string) byte {
 	return 0
 }
 
-// typed reads text that stands in the cell n: a boolean, a number or date as spreadsheets show one, or else text.
-func (p *parser) typed(n *node, text string) any {
-	s := n.sheet
-	if s == nil {
-		s = &sheet{separator: ','}
-	}
-	value, err := s.read(text)
+// Value reads a boolean, a number or date as spreadsheets show one, or else text. It is not ok after a mistake.
+func (r Reader) Value(text string) (_ any, ok bool) {
+	value, err := cmp.Or(r.Spelling, &Spelling{Separator: ','}).read(text)
 	if err != nil {
-		p.errorf(n, `%q %v (to keep it as text, write ="%[1]s")`, shorten(text), err)
+		r.Errorf(`%q %v (to keep it as text, write ="%[1]s")`, suggest.Shorten(text), err)
 	}
 	if value == nil {
-		return text
+		return text, err == nil
 	}
-	return value
+	return value, err == nil
 }
 
 // read gives nil for text.
-func (s *sheet) read(text string) (any, error) {
+func (s *Spelling) read(text string) (any, error) {
 	if m := spelledDate.FindStringSubmatch(text); m != nil {
 		return s.date(text, m[1] != "")
 	}
@@ -120,14 +124,14 @@ func (s *sheet) read(text string) (any, error) {
 		mark = ','
 	case s.decimalMark != 0:
 		mark = s.decimalMark
-	case s.separator != ',' || strings.Contains(text, ","): // where commas part the cells, 1.250 is what it seems
+	case s.Separator != ',' || strings.Contains(text, ","): // where commas part the cells, 1.250 is what it seems
 		return nil, errTwoNumbers
 	}
 	return literal(text, mark)
 }
 
 // date reads as an input would. Midnight is how spreadsheets often write a whole day.
-func (s *sheet) date(text string, hasClock bool) (any, error) {
+func (s *Spelling) date(text string, hasClock bool) (any, error) {
 	switch s.dateOrder {
 	case dayFirst:
 		text = eitherFirst.ReplaceAllString(text, "$1.$2.$3")

@@ -10,12 +10,26 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// A File is the text of one rule set, or of a table that one names; see [Bundle].
+type File struct {
+	Path    string `json:"path"`
+	Content []byte `json:"content"`
+
+	sheets []File
+}
+
 // maxSheetBytes keeps a rule set with its CSV files inside one commit.
 const maxSheetBytes = 480 << 10
 
 // IsSheet reports whether the file holds a table's rows, and not a rule set.
 func (f File) IsSheet() bool {
 	return slices.Contains([]string{".csv", ".tsv", ".txt"}, strings.ToLower(filepath.Ext(f.Path)))
+}
+
+// IsSource reports whether the file is named as a rule set in a folder is.
+func (f File) IsSource() bool {
+	name := strings.ToLower(filepath.Base(f.Path))
+	return !strings.HasPrefix(name, ".") && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
 }
 
 // Text gives the content as UTF-8 without a byte order mark.
