@@ -50,7 +50,7 @@ type ignoreRequest struct {
 }
 
 func (r *ignoreRequest) finding() run.Finding {
-	return run.Finding{Fingerprint: r.Finding, AcceptBy: r.AcceptBy}
+	return run.Finding{FindingInfo: run.FindingInfo{Fingerprint: r.Finding}, AcceptBy: r.AcceptBy}
 }
 
 // An IgnoreRequest asks for an issue's risk to be accepted.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/core/cell"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -88,8 +89,8 @@ func TestOverlapsAgreeWithMatching(t *testing.T) {
 			meets, covers := false, true
 			for n := range 7 {
 				value, _ := expr.Normalize(n)
-				one, _ := tableOf(rs).Rows[0].Cells[0].Matches(ruleset.NewSubject(value))
-				other, _ := tableOf(rs).Rows[1].Cells[0].Matches(ruleset.NewSubject(value))
+				one, _ := tableOf(rs).Rows[0].Cells[0].Matches(cell.NewSubject(value))
+				other, _ := tableOf(rs).Rows[1].Cells[0].Matches(cell.NewSubject(value))
 				meets, covers = meets || one && other, covers && (one || !other)
 			}
 			if covers != (len(unreachable) > 0) || meets != (len(overlapping) > 0) {

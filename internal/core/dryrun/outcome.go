@@ -21,8 +21,8 @@ type Outcome struct {
 	Status  string         `json:"status"`
 	Outputs map[string]any `json:"outputs,omitempty"`
 	// Decision is allow or deny, once a rule set with checks has completed.
-	Decision string    `json:"decision,omitempty"`
-	Findings []Finding `json:"findings,omitempty"`
+	Decision string            `json:"decision,omitempty"`
+	Findings []run.FindingInfo `json:"findings,omitempty"`
 	// Changes holds the context keys that differ from the inputs, with their last values.
 	Changes map[string]any `json:"changes,omitempty"`
 	Tables  []Hit          `json:"tables,omitempty"`
@@ -34,18 +34,6 @@ type Outcome struct {
 	Effects []Effect `json:"effects,omitempty"`
 	// Truncated means that a list was cut at 10,000 entries.
 	Truncated bool `json:"truncated,omitempty"`
-}
-
-// A Finding is a check that did not hold.
-type Finding struct {
-	Ruleset     string `json:"ruleset"`
-	Rule        string `json:"rule"`
-	Severity    string `json:"severity"`
-	Field       string `json:"field,omitempty"`
-	Message     string `json:"message"`
-	Fix         string `json:"fix,omitempty"`
-	Status      string `json:"status"`
-	Fingerprint string `json:"fingerprint"`
 }
 
 // A Failure says why the run failed or timed out, and where.
@@ -133,7 +121,7 @@ func (p *player) finish(ctx context.Context) Outcome {
 	o.Ruleset, o.Version, o.Status, o.Outputs = s.Ruleset, s.Version, string(s.Status), s.Mask(p.env.Rulesets, s.Outputs)
 	o.Decision, o.Changes = s.Decision(), map[string]any{}
 	for _, f := range s.Findings() {
-		o.Findings = append(o.Findings, Finding{f.Ruleset, f.Rule, f.Severity, f.Field, f.Message, f.Fix, f.Status, f.Fingerprint})
+		o.Findings = append(o.Findings, f.FindingInfo)
 	}
 	for _, key := range changedKeys(p.Inputs, s.Frames[0].Context) {
 		o.Changes[key] = s.Frames[0].Context[key]

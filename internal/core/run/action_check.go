@@ -29,24 +29,28 @@ const (
 	Refused      = "refused"
 )
 
+// FindingInfo is what a check reports.
+type FindingInfo struct {
+	Ruleset  string `json:"ruleset" show:"all"`
+	Rule     string `json:"rule" show:"all"`
+	Severity string `json:"severity" show:"all"`
+	Field    string `json:"field,omitempty" show:"all"`
+	Message  string `json:"message" show:"admin"`
+	Fix      string `json:"fix,omitempty" show:"admin"`
+	Status   string `json:"status" show:"all"`
+	// Fingerprint is the same for the same version of the rule and the same judged values.
+	Fingerprint string `json:"fingerprint" show:"admin"`
+}
+
 // A Finding is a check that did not hold.
 type Finding struct {
-	Ruleset  string `json:"ruleset"`
-	Rule     string `json:"rule"`
-	Severity string `json:"severity"`
-	Field    string `json:"field,omitempty"`
-	Message  string `json:"message"`
-	Fix      string `json:"fix,omitempty"`
-	Status   string `json:"status"`
-	// Fingerprint is the same for the same version of the rule and the same judged values.
-	Fingerprint string `json:"fingerprint"`
-
+	FindingInfo
 	Blocks bool `json:"blocks,omitempty"`
 	// AcceptBy may accept the risk, for AcceptFor. A blocking warning without them is for anyone to acknowledge.
-	AcceptBy  []string      `json:"accept_by,omitempty"`
+	AcceptBy  []string      `json:"accept_by,omitempty" show:"admin"`
 	AcceptFor time.Duration `json:"accept_for,omitempty"`
 	// Acceptance is set once the status is no longer open.
-	Acceptance *Acceptance `json:"acceptance,omitempty"`
+	Acceptance *Acceptance `json:"acceptance,omitempty" show:"admin"`
 
 	// Judged is what Fingerprint is the digest of. Only [Env.Acceptance] is given it.
 	Judged string `json:"-"`
@@ -74,7 +78,8 @@ func (d *decision) check(a *ruleset.Action, c *ruleset.Check) error {
 	if err != nil || holds {
 		return err
 	}
-	f := Finding{Ruleset: d.top().Ruleset, Rule: a.Rule.Name, Severity: c.Severity, Field: c.Field, Status: Open, Blocks: c.Blocks()}
+	f := Finding{Blocks: c.Blocks()}
+	f.FindingInfo = FindingInfo{Ruleset: d.top().Ruleset, Rule: a.Rule.Name, Severity: c.Severity, Field: c.Field, Status: Open}
 	if err := d.describe(&f, c); err != nil {
 		return err
 	}

@@ -173,7 +173,7 @@ func (f *Frame) denial() *Failure {
 // GateDecided records what the findings so far decided.
 type GateDecided struct {
 	Place
-	Decision string `json:"decision"`
+	Decision string `json:"decision" show:"all"`
 }
 
 func (e *GateDecided) apply(s *State, _ time.Time) { s.top().Decision = e.Decision }

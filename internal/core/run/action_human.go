@@ -228,7 +228,7 @@ func (e *FormOpened) apply(s *State, _ time.Time) {
 
 // FormExpired closes a link at its deadline.
 type FormExpired struct {
-	Pause int `json:"pause"`
+	Pause int `json:"pause" show:"all"`
 }
 
 func (e *FormExpired) apply(s *State, _ time.Time) { s.abandon(e.Pause, fault.Expired) }
@@ -238,8 +238,8 @@ func (e *FormExpired) Replay() Replay { return Replay{Pause: e.Pause} }
 
 // FormClosed closes a link because its run was cancelled, or a receive's send failed.
 type FormClosed struct {
-	Pause int          `json:"pause"`
-	By    access.Actor `json:"by,omitzero"`
+	Pause int          `json:"pause" show:"all"`
+	By    access.Actor `json:"by,omitzero" show:"all"`
 }
 
 func (e *FormClosed) apply(s *State, _ time.Time) { s.abandon(e.Pause, fault.Cancelled) }
@@ -253,8 +253,8 @@ func (s *State) abandon(pause int, reason fault.Code) {
 
 // FormReminded records a reminder, which is the last if it has no Next.
 type FormReminded struct {
-	Pause int       `json:"pause"`
-	Next  time.Time `json:"next,omitzero"`
+	Pause int       `json:"pause" show:"all"`
+	Next  time.Time `json:"next,omitzero" show:"all"`
 }
 
 func (e *FormReminded) apply(s *State, _ time.Time) {
@@ -265,8 +265,8 @@ func (e *FormReminded) apply(s *State, _ time.Time) {
 
 // FormEscalated adds assignees to a form that has waited too long.
 type FormEscalated struct {
-	Pause int      `json:"pause"`
-	To    []string `json:"to,omitempty"`
+	Pause int      `json:"pause" show:"all"`
+	To    []string `json:"to,omitempty" show:"admin"`
 }
 
 func (e *FormEscalated) apply(s *State, _ time.Time) {

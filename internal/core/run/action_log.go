@@ -24,9 +24,9 @@ const maxLogBytes = 16 << 10
 
 // A File is the value of a file field. Its content lives outside the log.
 type File struct {
-	Name   string `json:"name"`
+	Name   string `json:"name" show:"admin"`
 	Type   string `json:"type"`
-	Size   int64  `json:"size"`
+	Size   int64  `json:"size" show:"all"`
 	Digest string `json:"digest"`
 }
 
@@ -93,9 +93,9 @@ func (d *decision) files(attach *expr.Template) ([]File, error) {
 // LogWritten is an entry in the run's log. As a command it adds one from outside.
 type LogWritten struct {
 	Place
-	Level   string       `json:"level"`
-	Message string       `json:"message"`
-	By      access.Actor `json:"by,omitzero"`
+	Level   string       `json:"level" show:"all"`
+	Message string       `json:"message" show:"all"`
+	By      access.Actor `json:"by,omitzero" show:"all"`
 }
 
 func (*LogWritten) apply(*State, time.Time) {}
@@ -119,7 +119,7 @@ func (e *LogWritten) decide(d *decision) error {
 // FileAttached adds a file to the run's log. As a command it adds one from outside.
 type FileAttached struct {
 	File
-	By access.Actor `json:"by,omitzero"`
+	By access.Actor `json:"by,omitzero" show:"all"`
 }
 
 // apply never replaces an attachment: a second file of the same name gets a number.

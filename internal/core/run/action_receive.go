@@ -53,9 +53,9 @@ func (e *ReceiveOpened) apply(s *State, _ time.Time) {
 // Received resumes the run with a callback's JSON. It is its own command.
 type Received struct {
 	Place
-	Pause int        `json:"pause"`
-	Into  string     `json:"into,omitempty"`
-	Body  any        `json:"body"`
+	Pause int        `json:"pause" show:"all"`
+	Into  string     `json:"into,omitempty" show:"all"`
+	Body  any        `json:"body" show:"result"`
 	Mask  *expr.Mask `json:"mask,omitempty"`
 }
 

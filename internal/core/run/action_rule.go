@@ -104,7 +104,7 @@ func (d *decision) finish() error {
 // Called starts a nested rule set.
 type Called struct {
 	Place
-	Inputs  map[string]any `json:"inputs,omitempty"`
+	Inputs  map[string]any `json:"inputs,omitempty" show:"context"`
 	Secrets Secrets        `json:"secrets,omitempty"`
 }
 
@@ -115,7 +115,7 @@ func (e *Called) apply(s *State, _ time.Time) {
 // Returned ends a nested rule set well. The caller's write of its outputs follows.
 type Returned struct {
 	Place
-	Spent time.Duration `json:"spent,omitempty"`
+	Spent time.Duration `json:"spent,omitempty" show:"duration"`
 }
 
 func (*Returned) apply(s *State, _ time.Time) {

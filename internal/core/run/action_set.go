@@ -15,10 +15,10 @@ func init() {
 
 // Writes are changes to the innermost context.
 type Writes struct {
-	Set map[string]any `json:"set,omitempty"`
+	Set map[string]any `json:"set,omitempty" show:"context"`
 	// Append holds what was added to the end of a list or text, so that building
 	// one in a loop stores each part once.
-	Append map[string]any `json:"append,omitempty"`
+	Append map[string]any `json:"append,omitempty" show:"context"`
 	// Secrets are the masks of the values in Set and Append.
 	Secrets Secrets `json:"secrets,omitempty"`
 }

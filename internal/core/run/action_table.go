@@ -121,10 +121,10 @@ func (d *decision) combine(t *ruleset.Table, results []any) (any, error) {
 // TableHit records the rows of a table that hit, counted from 1, and the keys that its columns read.
 type TableHit struct {
 	Place
-	Rule string   `json:"rule"`
+	Rule string   `json:"rule" show:"all"`
 	At   string   `json:"at"`
-	Rows []int    `json:"rows"`
-	Read []string `json:"read,omitempty"`
+	Rows []int    `json:"rows" show:"all"`
+	Read []string `json:"read,omitempty" show:"all"`
 }
 
 func (*TableHit) apply(*State, time.Time) {}

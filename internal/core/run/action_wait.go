@@ -39,7 +39,7 @@ func (d *decision) wait(_ *ruleset.Action, step *ruleset.Wait) error {
 // WaitStarted stops the run on a timer.
 type WaitStarted struct {
 	Place
-	Until    time.Time `json:"until"`
+	Until    time.Time `json:"until" show:"all"`
 	Position *Position `json:"position"`
 }
 

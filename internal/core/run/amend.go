@@ -15,9 +15,9 @@ func init() {
 
 // FormExtended moves a link's deadline later. It is its own command.
 type FormExtended struct {
-	Pause     int          `json:"pause"`
-	By        access.Actor `json:"by"`
-	ExpiresAt time.Time    `json:"expires_at"`
+	Pause     int          `json:"pause" show:"all"`
+	By        access.Actor `json:"by" show:"all"`
+	ExpiresAt time.Time    `json:"expires_at" show:"all"`
 }
 
 func (e *FormExtended) decide(d *decision) error {
@@ -43,8 +43,8 @@ func (e *FormExtended) Replay() Replay {
 
 // FormRevoked replaces a link and leaves its form open. It is its own command.
 type FormRevoked struct {
-	Pause int          `json:"pause"`
-	By    access.Actor `json:"by"`
+	Pause int          `json:"pause" show:"all"`
+	By    access.Actor `json:"by" show:"all"`
 	Nonce string       `json:"nonce"`
 }
 

@@ -38,11 +38,11 @@ func (s *State) IsDue(e *Effect, now time.Time) bool {
 
 // EffectClaimed records a [Claim]. Only a cluster makes them.
 type EffectClaimed struct {
-	Effect   int       `json:"effect"`
-	Action   string    `json:"action"`
-	Attempt  int       `json:"attempt"`
+	Effect   int       `json:"effect" show:"all"`
+	Action   string    `json:"action" show:"all"`
+	Attempt  int       `json:"attempt" show:"all"`
 	Claimant string    `json:"claimant"`
-	Until    time.Time `json:"until"`
+	Until    time.Time `json:"until" show:"all"`
 }
 
 func (e *EffectClaimed) apply(s *State, _ time.Time) {

@@ -134,9 +134,9 @@ func (d *decision) catch(failure *Failure, depth int, a *ruleset.Action) {
 
 // Caught records that the on_error at a path of the frame at Depth took a failure, ending the frames above.
 type Caught struct {
-	Depth int      `json:"depth,omitempty"`
+	Depth int      `json:"depth,omitempty" show:"all"`
 	At    string   `json:"at,omitempty"`
-	Error *Failure `json:"error"`
+	Error *Failure `json:"error" show:"failure"`
 	// Position is where the failure arose. Format 1 has neither it nor At.
 	Position *Position `json:"position,omitempty"`
 }

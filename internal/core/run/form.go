@@ -49,30 +49,30 @@ type move struct{ from, to string }
 
 // Terms are the settings of a pause, with their holes filled.
 type Terms struct {
-	Pause int `json:"pause"`
+	Pause int `json:"pause" show:"all"`
 	// Nonce makes the link, together with a key that is not in the log.
 	Nonce     string    `json:"nonce"`
-	ExpiresAt time.Time `json:"expires_at"`
-	Into      string    `json:"into,omitempty"`
+	ExpiresAt time.Time `json:"expires_at" show:"all"`
+	Into      string    `json:"into,omitempty" show:"all"`
 
-	Title string `json:"title,omitempty"`
+	Title string `json:"title,omitempty" show:"admin"`
 	// Description holds the values of the description's holes.
 	Description []any          `json:"description,omitempty"`
 	Settings    forms.Settings `json:"settings,omitempty"`
-	MaxUses     int            `json:"max_uses,omitempty"`
-	AllowAgents bool           `json:"allow_agents"`
+	MaxUses     int            `json:"max_uses,omitempty" show:"all"`
+	AllowAgents bool           `json:"allow_agents" show:"all"`
 
 	// Findings are the fingerprints of those that a gate asks about.
 	Findings []string `json:"findings,omitempty"`
 
-	Assignees []string `json:"assignees,omitempty"`
+	Assignees []string `json:"assignees,omitempty" show:"admin"`
 	// Exclude includes the starter, unless allow_self.
-	Exclude     []string      `json:"exclude,omitempty"`
-	Quorum      int           `json:"quorum,omitempty"`
+	Exclude     []string      `json:"exclude,omitempty" show:"admin"`
+	Quorum      int           `json:"quorum,omitempty" show:"all"`
 	RemindEvery time.Duration `json:"remind_every,omitempty"`
-	RemindAt    time.Time     `json:"remind_at,omitzero"`
-	EscalateAt  time.Time     `json:"escalate_at,omitzero"`
-	EscalateTo  []string      `json:"escalate_to,omitempty"`
+	RemindAt    time.Time     `json:"remind_at,omitzero" show:"all"`
+	EscalateAt  time.Time     `json:"escalate_at,omitzero" show:"all"`
+	EscalateTo  []string      `json:"escalate_to,omitempty" show:"admin"`
 }
 
 // An Answer is an accepted submission.

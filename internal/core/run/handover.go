@@ -7,9 +7,16 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
+
+func init() {
+	defineEvent[*FormHandedOver]("form.handed_over", Wording{look.Info, look.Forward, "Handed over to *{to}* by {by}", ""})
+	defineEvent[*FormTakenBack]("form.taken_back", Wording{look.Info, look.Forward, "Taken back by *{by}*", ""})
+	defineEvent[*FormReassigned]("form.reassigned", Wording{look.Warning, look.Forward, "Reassigned by *{by}*", ""})
+}
 
 func (f *Form) move(m move) {
 	if f.moves == nil {
@@ -126,12 +133,19 @@ func (d *decision) tell(f *Form, people []string) error {
 
 // FormHandedOver records a [HandOver].
 type FormHandedOver struct {
-	Pause int          `json:"pause"`
-	By    access.Actor `json:"by"`
-	To    string       `json:"to"`
+	Pause int          `json:"pause" show:"all"`
+	By    access.Actor `json:"by" show:"all"`
+	To    string       `json:"to" show:"admin"`
 }
 
 func (e *FormHandedOver) apply(s *State, _ time.Time) { s.Form(e.Pause).move(move{e.By.Email, e.To}) }
+
+// Replay implements [Input].
+func (e *FormHandedOver) Replay() Replay {
+	return Replay{Pause: e.Pause, Assignee: e.By, Command: func(pause int, by access.Principal) Command {
+		return HandOver{Pause: pause, By: by, To: e.To}
+	}}
+}
 
 // TakeBack undoes a [HandOver] by the same person, and those that passed the place on.
 type TakeBack struct {
@@ -162,17 +176,24 @@ func (c TakeBack) decide(d *decision) error {
 
 // FormTakenBack records a [TakeBack].
 type FormTakenBack struct {
-	Pause int          `json:"pause"`
-	By    access.Actor `json:"by"`
+	Pause int          `json:"pause" show:"all"`
+	By    access.Actor `json:"by" show:"all"`
 }
 
 func (e *FormTakenBack) apply(s *State, _ time.Time) { s.Form(e.Pause).takeBack(e.By.Email) }
 
+// Replay implements [Input].
+func (e *FormTakenBack) Replay() Replay {
+	return Replay{Pause: e.Pause, Assignee: e.By, Command: func(pause int, by access.Principal) Command {
+		return TakeBack{Pause: pause, By: by}
+	}}
+}
+
 // FormReassigned replaces a form's assignees. Its answers and exclusions stand. It is its own command.
 type FormReassigned struct {
-	Pause     int          `json:"pause"`
-	By        access.Actor `json:"by"`
-	Assignees []string     `json:"assignees"`
+	Pause     int          `json:"pause" show:"all"`
+	By        access.Actor `json:"by" show:"all"`
+	Assignees []string     `json:"assignees" show:"admin"`
 	// Notified is set by the decision, if it requested a notification. It is not stored.
 	Notified bool `json:"-"`
 }
@@ -218,6 +239,13 @@ func (e *FormReassigned) objection(d *decision, f Form) (string, error) {
 }
 
 func (e *FormReassigned) apply(s *State, _ time.Time) { s.Form(e.Pause).reassign(e.Assignees) }
+
+// Replay implements [Input].
+func (e *FormReassigned) Replay() Replay {
+	return Replay{Pause: e.Pause, Command: func(pause int, _ access.Principal) Command {
+		return &FormReassigned{Pause: pause, By: e.By, Assignees: e.Assignees}
+	}}
+}
 
 func (f *Form) reassign(people []string) {
 	f.Assignees, f.HandedOver, f.asked, f.moves = people, nil, nil, nil

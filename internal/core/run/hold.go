@@ -30,7 +30,7 @@ func (s *State) HeldForms() []*Form {
 
 // FormHeld stops a link that a backup brought back, since it may have been used after that.
 type FormHeld struct {
-	Pause int `json:"pause"`
+	Pause int `json:"pause" show:"all"`
 	// Since is the time of the backup. What happened later is lost, so that time does not count.
 	Since time.Time `json:"since"`
 }
@@ -60,9 +60,9 @@ func (c Release) decide(d *decision) error {
 
 // FormReleased records a [Release]. Reminders and escalation move as far as the deadline does.
 type FormReleased struct {
-	Pause     int          `json:"pause"`
-	By        access.Actor `json:"by"`
-	ExpiresAt time.Time    `json:"expires_at"`
+	Pause     int          `json:"pause" show:"all"`
+	By        access.Actor `json:"by" show:"all"`
+	ExpiresAt time.Time    `json:"expires_at" show:"all"`
 }
 
 func (e *FormReleased) apply(s *State, _ time.Time) {

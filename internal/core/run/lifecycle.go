@@ -39,7 +39,7 @@ func (c Start) decide(d *decision) error {
 // Started is a run's first event. A linked run has Frames in place of Inputs.
 type Started struct {
 	Origin
-	Inputs    map[string]any `json:"inputs,omitempty"`
+	Inputs    map[string]any `json:"inputs,omitempty" show:"context"`
 	Frames    []*Frame       `json:"frames,omitempty"`
 	Submitted *Submitted     `json:"submitted,omitempty"`
 	// Sent holds the secrets that the first run had carried outside.
@@ -98,10 +98,10 @@ func (c Cancel) decide(d *decision) error {
 
 // Finished is the end of a run that went well.
 type Finished struct {
-	Outputs map[string]any `json:"outputs,omitempty"`
+	Outputs map[string]any `json:"outputs,omitempty" show:"context"`
 	Secrets Secrets        `json:"secrets,omitempty"`
 	// Spent is the active time of the last stretch, in nanoseconds.
-	Spent time.Duration `json:"spent,omitempty"`
+	Spent time.Duration `json:"spent,omitempty" show:"duration"`
 }
 
 func (e *Finished) apply(s *State, _ time.Time) {
@@ -114,7 +114,7 @@ func (e *Finished) apply(s *State, _ time.Time) {
 
 // Broke is the end of a run by a failure that nothing caught.
 type Broke struct {
-	Error    *Failure  `json:"error"`
+	Error    *Failure  `json:"error" show:"failure"`
 	Position *Position `json:"position"`
 }
 
@@ -139,7 +139,7 @@ func (*Lapsed) apply(s *State, _ time.Time) { s.end(Expired) }
 
 // CalledOff is the end of a run by [Cancel].
 type CalledOff struct {
-	By access.Actor `json:"by"`
+	By access.Actor `json:"by" show:"all"`
 }
 
 func (*CalledOff) apply(s *State, _ time.Time) {

@@ -122,7 +122,7 @@ func (s *scope) vars() map[string]any {
 
 // VarsRead records vars that the run has not read before, or not with these values.
 type VarsRead struct {
-	Vars map[string]string `json:"vars"`
+	Vars map[string]string `json:"vars" show:"admin"`
 }
 
 func (e *VarsRead) apply(s *State, _ time.Time) {

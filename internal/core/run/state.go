@@ -80,15 +80,15 @@ type State struct {
 
 // An Origin is what a run is pinned to at its start.
 type Origin struct {
-	Ruleset string `json:"ruleset"`
-	Version string `json:"version"`
+	Ruleset string `json:"ruleset" show:"all"`
+	Version string `json:"version" show:"all"`
 	// Versions pins every other rule set that the run can call.
-	Versions  map[string]string `json:"versions,omitempty"`
-	StartedBy access.Actor      `json:"by"`
+	Versions  map[string]string `json:"versions,omitempty" show:"all"`
+	StartedBy access.Actor      `json:"by" show:"all"`
 	// Request is a digest of the inputs, kept for runs whose start can be repeated.
 	Request string `json:"request,omitempty"`
 	// LinkedFrom is the run whose many-use link started this one.
-	LinkedFrom uuid.UUID `json:"linked_from,omitzero"`
+	LinkedFrom uuid.UUID `json:"linked_from,omitzero" show:"all"`
 	// Hops counts the runs that led to this one, each setting off a trigger of the next.
 	Hops int `json:"hops,omitempty"`
 }

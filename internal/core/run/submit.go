@@ -11,10 +11,17 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
+
+func init() {
+	defineEvent[*Linked]("run.linked", Wording{look.Info, look.Forward, "Started a *linked run*", ""})
+	defineEvent[*FormSubmitted]("form.submitted", Wording{look.Success, look.Person, "Answered by *{by}*", ""}).
+		when("vetoed", true, Wording{look.Danger, look.Person, "Vetoed by *{by}*", ""})
+}
 
 // Submit answers a form.
 type Submit struct {
@@ -96,16 +103,16 @@ func (f *Form) stored(last Answer, mask *expr.Mask, vetoed bool) expr.Marked {
 // FormSubmitted records an accepted answer.
 type FormSubmitted struct {
 	Place
-	Pause  int            `json:"pause"`
-	By     access.Actor   `json:"by"`
-	Into   string         `json:"into,omitempty"`
-	Values map[string]any `json:"values"`
+	Pause  int            `json:"pause" show:"all"`
+	By     access.Actor   `json:"by" show:"all"`
+	Into   string         `json:"into,omitempty" show:"all"`
+	Values map[string]any `json:"values" show:"answer"`
 	Mask   *expr.Mask     `json:"mask,omitempty"`
-	Vetoed bool           `json:"vetoed,omitempty"`
+	Vetoed bool           `json:"vetoed,omitempty" show:"all"`
 	Key    string         `json:"key,omitempty"`
 	Digest string         `json:"digest,omitempty"`
 	// Run is the linked run that a later use of the link starts.
-	Run uuid.UUID `json:"run,omitzero"`
+	Run uuid.UUID `json:"run,omitzero" show:"all"`
 }
 
 func (e *FormSubmitted) apply(s *State, at time.Time) {
@@ -136,6 +143,13 @@ func (e *FormSubmitted) apply(s *State, at time.Time) {
 		s.Submitted = &answer.Submitted
 		s.top().finish(f.Into, stored)
 	}
+}
+
+// Replay implements [Input].
+func (e *FormSubmitted) Replay() Replay {
+	return Replay{Pause: e.Pause, Assignee: e.By, Command: func(pause int, by access.Principal) Command {
+		return Submit{Pause: pause, By: by, Values: e.Values}
+	}}
 }
 
 // finish ends the current action with its result.
@@ -175,7 +189,7 @@ func (e *Started) decide(d *decision) error {
 
 // Linked records that a fork's run exists. It is its own command.
 type Linked struct {
-	Run uuid.UUID `json:"run"`
+	Run uuid.UUID `json:"run" show:"all"`
 }
 
 func (e *Linked) names(f Fork) bool { return f.Run == e.Run }

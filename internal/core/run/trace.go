@@ -15,8 +15,8 @@ func init() {
 
 // A Place names the nested rule set that an event arose in. It is zero for the outermost.
 type Place struct {
-	In    string `json:"in,omitempty"`
-	Depth int    `json:"depth,omitempty"`
+	In    string `json:"in,omitempty" show:"all"`
+	Depth int    `json:"depth,omitempty" show:"all"`
 }
 
 func (d *decision) place() Place { return placeOf(d.Frames) }
@@ -31,10 +31,10 @@ func placeOf(frames []*Frame) Place {
 // RuleEvaluated records a rule's condition, and the writes that directly followed.
 type RuleEvaluated struct {
 	Place
-	Rule  string `json:"rule"`
-	Fired bool   `json:"fired"`
+	Rule  string `json:"rule" show:"all"`
+	Fired bool   `json:"fired" show:"all"`
 	// Read names the context keys that the condition read.
-	Read []string `json:"read,omitempty"`
+	Read []string `json:"read,omitempty" show:"all"`
 	Writes
 }
 
