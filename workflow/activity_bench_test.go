@@ -10,7 +10,7 @@ import (
 func BenchmarkActivityOfAMillionRuns(b *testing.B) {
 	var kinds []summary
 	for _, name := range []string{"a", "b", "c", "d", "e"} {
-		kinds = append(kinds, summary{Ruleset: name, Status: run.Completed}, summary{Ruleset: name, Status: run.Paused, Forms: []formSummary{{Pause: 1}}})
+		kinds = append(kinds, summary{Ruleset: name, Status: run.StatusCompleted}, summary{Ruleset: name, Status: run.StatusPaused, Forms: []formSummary{{Pause: 1}}})
 	}
 	e := crowdedEngine(b, 1_000_000/len(kinds), kinds...)
 	for b.Loop() {

@@ -52,9 +52,9 @@ func (r *liveRun) bringingSent(ctx context.Context, events []run.Event) context.
 	return ctx
 }
 
-// bringingResult notes the file that a save or a load gave.
-func bringingResult(ctx context.Context, action string, call effect.Call, result any) context.Context {
-	if action == "save" || action == "load" && call.Params["as"] == "file" {
+// bringingResult notes the file that an action such as save gave.
+func bringingResult(ctx context.Context, action effect.Action, call effect.Call, result any) context.Context {
+	if action.GivesFile != nil && action.GivesFile(call.Params) {
 		return bringing(ctx, result)
 	}
 	return ctx

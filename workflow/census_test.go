@@ -42,10 +42,10 @@ func crowdedEngine(tb testing.TB, n int, summaries ...summary) *Engine {
 func TestCensusCountsAcrossGroupsAndStretches(t *testing.T) {
 	const n = censusStretch/3 + 1
 	e := crowdedEngine(t, n,
-		summary{Ruleset: "a", Status: run.Completed},
-		summary{Ruleset: "a", Status: run.Paused, Token: "t", Forms: []formSummary{{Pause: 1, WaitingFor: []string{"kim@example.com"}}, {Pause: 2}}},
-		summary{Ruleset: "b", Status: run.Paused, Forms: []formSummary{{Pause: 1}}},
-		summary{Ruleset: "b", Status: run.Waiting, Due: map[int]int64{0: time.Now().Add(-time.Hour).UnixMilli()}})
+		summary{Ruleset: "a", Status: run.StatusCompleted},
+		summary{Ruleset: "a", Status: run.StatusPaused, Token: "t", Forms: []formSummary{{Pause: 1, WaitingFor: []string{"kim@example.com"}}, {Pause: 2}}},
+		summary{Ruleset: "b", Status: run.StatusPaused, Forms: []formSummary{{Pause: 1}}},
+		summary{Ruleset: "b", Status: run.StatusWaiting, Due: map[int]int64{0: time.Now().Add(-time.Hour).UnixMilli()}})
 	c, err := e.Census(t.Context())
 	if want := (map[Status]int{Running: 0, Paused: 2 * n, Waiting: n}); err != nil || !maps.Equal(c.Runs, want) || c.OpenForms != 3*n || c.TimerLag < time.Hour {
 		t.Errorf("got %+v, %v; want %v, %d forms and a lag of an hour", c, err, want, 3*n)
@@ -53,7 +53,7 @@ func TestCensusCountsAcrossGroupsAndStretches(t *testing.T) {
 }
 
 func BenchmarkCensusOfAMillionPausedRuns(b *testing.B) {
-	e := crowdedEngine(b, 1_000_000, summary{Ruleset: "a", Status: run.Paused, Forms: []formSummary{{Pause: 1}}})
+	e := crowdedEngine(b, 1_000_000, summary{Ruleset: "a", Status: run.StatusPaused, Forms: []formSummary{{Pause: 1}}})
 	for b.Loop() {
 		if _, err := e.Census(b.Context()); err != nil {
 			b.Fatal(err)

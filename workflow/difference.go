@@ -3,13 +3,11 @@ package workflow
 import (
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
@@ -49,7 +47,7 @@ func (c *catalog) noticesOf(d draft) (notices []string) {
 		notices = append(notices, fmt.Sprintf("%.200s can change who is asked, or whether anyone is, in a calling rule set", strings.Join(drafted, ", ")))
 	}
 	for _, rs := range d.sets {
-		notices = append(notices, newReach(before[rs.Name], rs)...)
+		notices = append(notices, ruleset.CompareReach(before[rs.Name], rs)...)
 	}
 	for _, name := range drafted {
 		told := notices[:min(len(notices), most)] // a value may both decide and be sent
@@ -59,81 +57,4 @@ func (c *catalog) noticesOf(d draft) (notices []string) {
 		return append(notices[:most], fmt.Sprintf("%d more notices are left out; read the diff", len(notices)-most))
 	}
 	return notices
-}
-
-// newReach says what a draft can touch that its base, which may be nil, cannot.
-func newReach(base, draft *ruleset.RuleSet) (notices []string) {
-	before := reachOf(base)
-	for _, reach := range slices.Sorted(maps.Keys(reachOf(draft))) {
-		if !before[reach] {
-			notices = append(notices, draft.Name+" now "+reach)
-		}
-	}
-	return notices
-}
-
-func reachOf(rs *ruleset.RuleSet) map[string]bool {
-	reach := map[string]bool{}
-	if rs == nil {
-		return reach
-	}
-	for prefix, names := range map[string][]string{"uses the secret ": rs.Secrets, "uses the action ": rs.Effects, "calls the rule set ": rs.Calls, "exposes ": rs.Expose} {
-		for _, name := range names {
-			reach[prefix+name] = true
-		}
-	}
-	for _, trigger := range rs.Triggers {
-		switch {
-		case trigger.Cron != nil:
-			reach["starts on the schedule "+trigger.Cron.At] = true
-		case trigger.Webhook != nil:
-			reach["starts from a webhook signed with "+trigger.Webhook.Secret] = true
-		default:
-			reach["starts from the subject "+trigger.Subject] = true
-		}
-	}
-	for _, rule := range rs.Rules {
-		for a := range rs.Walk(rule) {
-			switch step := a.Step.(type) {
-			case *ruleset.Effect:
-				addDestination(reach, a.Name, step)
-			case *ruleset.Human:
-				if allowed, constant := step.AllowAgents.Constant(); !constant || allowed == true {
-					reach["may let agents answer in the rule "+rule.Name] = true
-				}
-			}
-		}
-	}
-	return reach
-}
-
-func addDestination(reach map[string]bool, action string, step *ruleset.Effect) {
-	destination := "the action " + action
-	if address := step.Params["url"]; address != nil {
-		destination = "the host " + hostOf(address)
-		reach["contacts "+destination] = true
-	}
-	if to := step.Params["to"]; to != nil {
-		destination = spelled(expr.List(slices.DeleteFunc([]*expr.Template{to, step.Params["cc"], step.Params["bcc"]}, func(t *expr.Template) bool { return t == nil })))
-		reach["writes to "+destination] = true
-	}
-	for _, param := range step.Params {
-		for _, hole := range param.Holes() {
-			if ref, late := ruleset.LateRef(hole); late && ref.Name == "secrets" {
-				reach["sends the secret "+ref.Field+" to "+destination] = true
-			}
-		}
-	}
-}
-
-func spelled(t *expr.Template) string { return fmt.Sprintf("%.200s", ruleset.AsWritten(t)) }
-
-// hostOf gives the whole address as written if a value has a say in its host.
-func hostOf(address *expr.Template) string {
-	text := spelled(address)
-	fixed, _, hasHole := strings.Cut(text, "{{")
-	if u, err := url.Parse(fixed); err == nil && u.Host != "" && (!hasHole || u.Path != "" || u.RawQuery != "" || u.ForceQuery) {
-		return strings.ToLower(u.Host)
-	}
-	return "that " + text + " gives"
 }

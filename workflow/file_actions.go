@@ -38,7 +38,8 @@ func saveAction(e *Engine) effect.Action {
 	return effect.Action{
 		EffectSpec: ruleset.EffectSpec{
 			Name: "save", Description: "Writes a storage file.", Local: true,
-			Params: forms.Fields{pathParam, {Name: "content", Type: forms.Any, Description: "Text, a file, or any other value, which is saved as JSON."}},
+			GivesFile: func(map[string]any) bool { return true },
+			Params:    forms.Fields{pathParam, {Name: "content", Type: forms.Any, Description: "Text, a file, or any other value, which is saved as JSON."}},
 		},
 		Perform: func(ctx context.Context, call effect.Call) (any, error) {
 			name, err := call.Confined("path", "/")
@@ -68,6 +69,7 @@ func loadAction(e *Engine) effect.Action {
 	return effect.Action{
 		EffectSpec: ruleset.EffectSpec{
 			Name: "load", Description: "Reads a storage file, or a context file of this rule set.", Local: true, ReadOnly: true,
+			GivesFile: func(params map[string]any) bool { return params["as"] == "file" },
 			Params: forms.Fields{
 				pathParam,
 				{Name: "from", Type: forms.String, Options: []any{string(Storage), string(Context)}, Default: string(Storage)},

@@ -52,7 +52,7 @@ func (r *liveRun) perform(ctx context.Context, number int) error {
 			if err := r.catchUp(ctx); err != nil {
 				return err
 			}
-			err := r.do(bringingResult(ctx, intent.Action, call, report.Result), report)
+			err := r.do(bringingResult(ctx, r.engine.actions[intent.Action], call, report.Result), report)
 			if errors.Is(err, errCollected) { // the file was replaced or deleted meanwhile, so its action is done again
 				lost, err = err, nil
 			}

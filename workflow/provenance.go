@@ -106,7 +106,7 @@ func (s *fileSearch) gives(event run.Event) bool {
 		fields := f.Step(s.rulesets).Fields.With(f.Settings)
 		return s.isIn(fields, e.Values) && !s.isIn(fields, fields.Prefill())
 	case *run.EffectCompleted:
-		return s.is(e.Result) && (e.Action == "save" || e.Action == "load" && s.loadedAsFile())
+		return s.is(e.Result) && s.gaveFile(e)
 	case *run.FileAttached:
 		return e.Digest == s.digest && e.By.Kind != ""
 	}
@@ -126,13 +126,17 @@ func (s *fileSearch) isIn(fields forms.Fields, values map[string]any) (found boo
 	return found
 }
 
-// loadedAsFile tells a file from a JSON file's content. A run awaits a load, so its request is the latest.
-func (s *fileSearch) loadedAsFile() bool {
+// gaveFile tells a file from data that looks like one. A run awaits an effect whose result it keeps, so its request is the latest.
+func (s *fileSearch) gaveFile(e *run.EffectCompleted) bool {
+	givesFile := s.engine.actions[e.Action].GivesFile
+	if givesFile == nil {
+		return false
+	}
 	event, _ := run.Decode(s.request.Type, s.request.Data)
 	request, ok := event.(*run.EffectRequested)
 	if !ok {
 		return false
 	}
 	params, _ := request.Params(s.rulesets, func(expr.Ref) any { return nil })
-	return params["as"] == "file"
+	return givesFile(params)
 }

@@ -17,14 +17,14 @@ type Status string
 
 // The statuses. The last five are ends.
 const (
-	Running   = Status(run.Running)
-	Paused    = Status(run.Paused)
-	Waiting   = Status(run.Waiting)
-	Completed = Status(run.Completed)
-	Failed    = Status(run.Failed)
-	Expired   = Status(run.Expired)
-	Cancelled = Status(run.Cancelled)
-	TimedOut  = Status(run.TimedOut)
+	Running   = Status(run.StatusRunning)
+	Paused    = Status(run.StatusPaused)
+	Waiting   = Status(run.StatusWaiting)
+	Completed = Status(run.StatusCompleted)
+	Failed    = Status(run.StatusFailed)
+	Expired   = Status(run.StatusExpired)
+	Cancelled = Status(run.StatusCancelled)
+	TimedOut  = Status(run.StatusTimedOut)
 )
 
 // Statuses lists every status.
@@ -126,4 +126,4 @@ func (r *liveRun) settle(ctx context.Context, p access.Principal, patience time.
 	return r.result(p), nil
 }
 
-func stopped(s *run.State) bool { return s.Status != run.Running }
+func stopped(s *run.State) bool { return s.Status != run.StatusRunning }

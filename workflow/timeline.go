@@ -184,9 +184,9 @@ func (m turn) explain(entry *TimelineEntry) {
 		}
 	case *run.Returned:
 		entry.Spent, entry.Budget = e.Spent, m.run.rulesets[e.In].Timeout
-	case *run.Finished:
+	case *run.Completed:
 		entry.Spent, entry.Budget = e.Spent, m.run.outermost().Timeout
-	case *run.FormOpened, *run.ReceiveOpened, *run.WaitStarted, *run.Broke, *run.RanOut:
+	case *run.FormOpened, *run.ReceiveOpened, *run.WaitStarted, *run.Failed, *run.TimedOut:
 		entry.Spent, entry.Budget = s.Frames[0].Spent, m.run.outermost().Timeout
 	}
 }

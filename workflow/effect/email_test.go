@@ -58,9 +58,10 @@ func TestMessageIDFollowsTheIdempotencyKey(t *testing.T) {
 	box := mailbox.Start(t, mailbox.Options{})
 	m := newMailer(t, box.URL)
 	ids := map[string]bool{}
-	for range 2 {
+	for _, key := range []string{"second", "third"} {
 		succeed(t, Email(m), hello)
-		if err := m.Send(t.Context(), "a@example.com", "Sign in", []expr.Part{{Text: "Hi"}}); err != nil {
+		other := Call{IdempotencyKey: key, Params: map[string]any{"to": "a@example.com", "subject": "Sign in", "body": "Hi"}}
+		if _, err := Email(m).Perform(t.Context(), other); err != nil {
 			t.Fatal(err)
 		}
 		ids[box.Next(t).Header.Get("Message-Id")], ids[box.Next(t).Header.Get("Message-Id")] = true, true

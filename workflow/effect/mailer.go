@@ -3,7 +3,6 @@ package effect
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -17,8 +16,6 @@ import (
 	"time"
 
 	gomail "github.com/wneessen/go-mail"
-
-	"github.com/fermata/fermata/internal/core/expr"
 )
 
 const (
@@ -72,16 +69,6 @@ func NewMailer(smtpURL, from string) (*Mailer, error) {
 		return nil, fmt.Errorf("the sender %q is no e-mail address such as name@example.com", from)
 	}
 	return m, nil
-}
-
-// Send mails a Markdown body, in which the holes stay plain text. A failure is an *[Error], or that of ctx.
-func (m *Mailer) Send(ctx context.Context, to, subject string, body []expr.Part) error {
-	_, err := m.perform(ctx, Call{
-		IdempotencyKey: rand.Text(),
-		Params:         map[string]any{"to": to, "subject": subject},
-		Parts:          map[string][]expr.Part{"body": body},
-	})
-	return err
 }
 
 func (m *Mailer) deliver(ctx context.Context, message *gomail.Msg) error {

@@ -1,6 +1,7 @@
 package ruleset
 
 import (
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 )
@@ -43,7 +44,7 @@ type Action struct {
 	Step    Step
 
 	kind    actionKind
-	written *node
+	written *document.Node
 }
 
 // A Step is what stands under an action's key. Each kind has a file named action_*.go, which registers it.
@@ -59,6 +60,10 @@ type (
 	testingStep interface{ conditions() []*expr.Expr }
 	// An askingStep turns to people, and warns where a caller could choose them.
 	askingStep interface{ checkChoosers(chooser) }
+	// A reachingStep lets something out of the run, or someone in, and words that for a reviewer.
+	reachingStep interface {
+		addReach(reach map[string]bool, a *Action)
+	}
 )
 
 // Into is the key that takes the action's result, or empty.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 )
@@ -66,16 +67,16 @@ var checkStep = record("check", func(c *Check) table {
 		optional("accept", &c.Accept, acceptance, "Lets named people accept the risk."),
 		optional("client", &c.Client, boolean, "Puts the check in the manifest for clients."),
 	}
-}).check(func(p *parser, n *node, c *Check) {
+}).check(func(p *parser, n *document.Node, c *Check) {
 	p.set.HasChecks = true
 	if c.Message == nil {
 		c.Message = expr.Constant("This does not hold: " + c.Assert.Source())
 	}
 	switch {
 	case c.Acknowledge && c.Severity != "warning":
-		p.errorf(n.key("acknowledge"), "only a warning can be acknowledged; an error needs accept")
+		p.errorf(n.Key("acknowledge"), "only a warning can be acknowledged; an error needs accept")
 	case c.Accept != nil && !c.Blocks():
-		p.errorf(n.key("accept"), "this finding never blocks, so there is nothing to accept")
+		p.errorf(n.Key("accept"), "this finding never blocks, so there is nothing to accept")
 	case c.Accept != nil || c.Acknowledge:
 		p.changesOrPauses(n, "a check that can pause the run")
 	}
@@ -98,9 +99,9 @@ func (c *Check) checkChoosers(chooser chooser) {
 }
 
 // checkFitForClients makes sure that a client, which has only the inputs, can tell when the check applies and evaluate it.
-func checkFitForClients(p *parser, n *node, c *Check) {
+func checkFitForClients(p *parser, n *document.Node, c *Check) {
 	if p.action.Parent != nil || p.action.Branch != BranchDo {
-		p.errorf(n.key("client"), "a check for clients stands directly under its rule's do")
+		p.errorf(n.Key("client"), "a check for clients stands directly under its rule's do")
 	}
 	a := p.action
 	p.afterwards = append(p.afterwards, func() { // the action's own when has been read by then
@@ -110,7 +111,7 @@ func checkFitForClients(p *parser, n *node, c *Check) {
 			}
 			for _, ref := range e.Refs() {
 				if ref.Name != "now" && p.set.input[ref.Name] == nil {
-					p.errorf(n.key("client"), "a client has only the inputs, so this check and its conditions cannot read %q", ref.Name)
+					p.errorf(n.Key("client"), "a client has only the inputs, so this check and its conditions cannot read %q", ref.Name)
 				}
 			}
 		}

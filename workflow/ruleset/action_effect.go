@@ -2,9 +2,11 @@ package ruleset
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 )
@@ -54,6 +56,26 @@ func (e *Effect) summary() Summary {
 	return Summary{Icon: look.Forward, Label: e.Spec.Label, Detail: AsWritten(target)}
 }
 
+func (e *Effect) addReach(reach map[string]bool, a *Action) {
+	destination := "the action " + a.Name
+	if address := e.Params["url"]; address != nil {
+		destination = "the host " + hostOf(address)
+		reach["contacts "+destination] = true
+	}
+	if to := e.Params["to"]; to != nil {
+		recipients := []*expr.Template{to, e.Params["cc"], e.Params["bcc"]}
+		destination = spelled(expr.List(slices.DeleteFunc(recipients, func(t *expr.Template) bool { return t == nil })))
+		reach["writes to "+destination] = true
+	}
+	for _, param := range e.Params {
+		for _, hole := range param.Holes() {
+			if ref, late := LateRef(hole); late && ref.Name == "secrets" {
+				reach["sends the secret "+ref.Field+" to "+destination] = true
+			}
+		}
+	}
+}
+
 func effectStep(spec EffectSpec) shape[*Effect] {
 	return record(spec.Name, func(e *Effect) (keys table) {
 		e.Spec, e.Params, e.Retry = &spec, map[string]*expr.Template{}, Retry{Attempts: 1, Backoff: time.Second}
@@ -64,7 +86,7 @@ func effectStep(spec EffectSpec) shape[*Effect] {
 	}).seeing(func(s scope) scope {
 		s.outbound = !spec.Local && !spec.Broadcast
 		return s
-	}).check(func(p *parser, n *node, e *Effect) {
+	}).check(func(p *parser, n *document.Node, e *Effect) {
 		if spec.Check == nil {
 			return
 		}
@@ -80,7 +102,7 @@ func parameter(e *Effect, f *forms.Field) key {
 		doc:      f.Description,
 		required: f.Required && f.Default == nil,
 		schema:   func() schema { return parameterSchema(f) },
-		read: func(p *parser, n *node) {
+		read: func(p *parser, n *document.Node) {
 			e.Params[f.Name] = p.template(n)
 			checkConstant(p.reporter, n, f)
 		},
@@ -102,17 +124,17 @@ func parameterSchema(f *forms.Field) schema {
 
 // outboundList is what a pause sends. Its actions see the given names and store nothing.
 func outboundList(branch Branch, names ...string) shape[[]*Action] {
-	return actionList(branch).seeing(adding(sealed("", names...).locals...)).then(func(p *parser, n *node, list []*Action) {
+	return actionList(branch).seeing(adding(sealed("", names...).locals...)).then(func(p *parser, n *document.Node, list []*Action) {
 		for i, a := range list {
-			item := n.items[i]
+			item := n.Items[i]
 			switch kind, known := p.kind(a.Name); {
 			case !known:
 			case kind.effect == nil || kind.effect.Local:
-				p.errorf(item.key(a.Name), "%s holds only outbound actions, such as http and email, not %s", p.setting, a.Name)
+				p.errorf(item.Key(a.Name), "%s holds only outbound actions, such as http and email, not %s", p.setting, a.Name)
 			default:
-				for _, k := range []*node{item.key("on_error"), item.get(a.Name).key("into")} {
+				for _, k := range []*document.Node{item.Key("on_error"), item.Get(a.Name).Key("into")} {
 					if k != nil {
-						p.errorf(k, "an action in %s cannot have %s", p.setting, k.text)
+						p.errorf(k, "an action in %s cannot have %s", p.setting, k.Text)
 					}
 				}
 			}
@@ -124,7 +146,7 @@ const maxAttempts = 100
 
 var retryPolicy = record("retry", func(r *Retry) table {
 	r.Backoff = time.Second
-	attempts := count.check(func(p *parser, n *node, attempts int) {
+	attempts := count.check(func(p *parser, n *document.Node, attempts int) {
 		if attempts > maxAttempts {
 			p.errorf(n, "attempts can be at most %d", maxAttempts)
 		}

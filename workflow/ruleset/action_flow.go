@@ -1,6 +1,7 @@
 package ruleset
 
 import (
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 )
@@ -62,8 +63,8 @@ var failStep = convert(textTemplate, func(message *expr.Template) *Fail { return
 // bare is an action without parameters.
 func bare[S any]() shape[*S] {
 	describe := func() schema { return schema{"type": "object", "maxProperties": 0} }
-	return shape[*S]{either(describe, typed("null")), func(p *parser, n *node) *S {
-		if n.kind != refusedNode && !n.isNull() && (n.kind != mapNode || len(n.keys) > 0) {
+	return shape[*S]{either(describe, typed("null")), func(p *parser, n *document.Node) *S {
+		if n.Kind != document.Refused && !n.IsNull() && (n.Kind != document.Map || len(n.Keys) > 0) {
 			p.errorf(n, "%s takes no parameters; write %[1]s: {}", p.setting)
 		}
 		return new(S)
@@ -81,14 +82,14 @@ func (a *Action) Handled() *Action {
 	return a.Parent
 }
 
-var continueStep = bare[Continue]().then(func(p *parser, n *node, _ *Continue) {
+var continueStep = bare[Continue]().then(func(p *parser, n *document.Node, _ *Continue) {
 	if loop := p.action.Loop(); loop != nil {
 		p.errorf(n, "continue goes to the next rule, and would drop the rest of this %s; "+
 			"use next for its next round, break to leave it, or resume to go on after a failed action", loop.Name)
 	}
 })
 
-var resumeStep = bare[Resume]().then(func(p *parser, n *node, _ *Resume) {
+var resumeStep = bare[Resume]().then(func(p *parser, n *document.Node, _ *Resume) {
 	if failed := p.action.Handled(); failed != nil {
 		failed.Resumes = true
 	} else {
@@ -98,7 +99,7 @@ var resumeStep = bare[Resume]().then(func(p *parser, n *node, _ *Resume) {
 
 // handler is a list that cannot fall through to the action after the one that it handles.
 func handler(branch Branch) shape[[]*Action] {
-	return actionList(branch).then(func(p *parser, n *node, list []*Action) {
+	return actionList(branch).then(func(p *parser, n *document.Node, list []*Action) {
 		endings := []string{"stop", "fail", "continue"}
 		if p.action.Loop() != nil {
 			endings = []string{"stop", "fail", "next", "break"}
@@ -108,20 +109,20 @@ func handler(branch Branch) shape[[]*Action] {
 		}
 		const ending = "%s must end in %s"
 		if len(list) == 0 {
-			if n.kind == listNode || n.isNull() {
+			if n.Kind == document.List || n.IsNull() {
 				p.errorf(n, ending, branch, oneOf(endings))
 			}
 			return
 		}
-		last, item := list[len(list)-1], n.items[len(list)-1]
+		last, item := list[len(list)-1], n.Items[len(list)-1]
 		switch {
 		case last.Step == nil: // already reported
 		case last.kind.jumps, last.kind.fails:
-			if when := item.key("when"); when != nil {
+			if when := item.Key("when"); when != nil {
 				p.errorf(when, ending+" without a when", branch, oneOf(endings))
 			}
 			if last.Resumes {
-				p.errorf(item.key("on_error"), "nothing follows the last action of %s, so it cannot be resumed", branch)
+				p.errorf(item.Key("on_error"), "nothing follows the last action of %s, so it cannot be resumed", branch)
 			}
 		default:
 			p.errorf(item, ending, branch, oneOf(endings))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 )
@@ -55,6 +56,12 @@ func (h *Human) summary() Summary {
 	return Summary{Tone: look.Warning, Icon: look.Person, Label: "Ask", Detail: AsWritten(h.Title), Lists: lists}
 }
 
+func (h *Human) addReach(reach map[string]bool, a *Action) {
+	if allowed, constant := h.AllowAgents.Constant(); !constant || allowed == true {
+		reach["may let agents answer in the rule "+a.Rule.Name] = true
+	}
+}
+
 var humanStep = record("human", (*Human).keys).then(finishHuman)
 
 func (h *Human) keys() table {
@@ -98,12 +105,12 @@ var humanNeeds = [][2]string{
 	{"veto", "quorum"}, {"on_veto", "veto"}, {"remind_every", "notify"},
 }
 
-func finishHuman(p *parser, n *node, h *Human) {
+func finishHuman(p *parser, n *document.Node, h *Human) {
 	if h.Title == nil {
 		h.Title = expr.Constant(cmp.Or(p.set.Title, p.set.Name))
 	}
 	for _, pair := range humanNeeds {
-		if k := n.key(pair[0]); k != nil && n.key(pair[1]) == nil {
+		if k := n.Key(pair[0]); k != nil && n.Key(pair[1]) == nil {
 			p.errorf(k, "%s needs %s", pair[0], pair[1])
 		}
 	}
@@ -117,45 +124,45 @@ func finishHuman(p *parser, n *node, h *Human) {
 	p.set.secrecy.declareForm(h)
 }
 
-func checkQuorum(p *parser, n *node) {
-	if k := n.key("max_uses"); k != nil {
+func checkQuorum(p *parser, n *document.Node) {
+	if k := n.Key("max_uses"); k != nil {
 		p.errorf(k, "max_uses cannot be used with quorum, which resumes the run once")
 	}
-	quorum, err := strconv.Atoi(n.get("quorum").text)
-	if err != nil || n.get("assignees") == nil || n.get("escalate") != nil {
+	quorum, err := strconv.Atoi(n.Get("quorum").Text)
+	if err != nil || n.Get("assignees") == nil || n.Get("escalate") != nil {
 		return
 	}
 	addresses := map[string]bool{}
-	for _, person := range oneOrMany(n.get("assignees")) {
-		if !isConstant(person) || strings.HasPrefix(person.text, "role:") {
+	for _, person := range oneOrMany(n.Get("assignees")) {
+		if !isConstant(person) || strings.HasPrefix(person.Text, "role:") {
 			return
 		}
-		addresses[strings.ToLower(person.text)] = true
+		addresses[strings.ToLower(person.Text)] = true
 	}
 	if quorum > len(addresses) {
-		p.errorf(n.get("quorum"), "a quorum of %d needs as many different assignees, not %d", quorum, len(addresses))
+		p.errorf(n.Get("quorum"), "a quorum of %d needs as many different assignees, not %d", quorum, len(addresses))
 	}
 }
 
-var people = anyTemplate.check(func(p *parser, n *node, _ *expr.Template) {
+var people = anyTemplate.check(func(p *parser, n *document.Node, _ *expr.Template) {
 	for _, person := range oneOrMany(n) {
-		if !p.stored && !hasHole(person) && !isPerson(person.text) {
+		if !p.stored && !hasHole(person) && !isPerson(person.Text) {
 			p.mismatchOf(person, "an entry of "+p.setting, "one e-mail address or role:NAME")
 		}
 	}
 }).describedAs(either(typed("string"), listOf(plainText).schema))
 
-var assigneeList = people.check(func(p *parser, n *node, _ *expr.Template) {
+var assigneeList = people.check(func(p *parser, n *document.Node, _ *expr.Template) {
 	if len(oneOrMany(n)) == 0 {
 		p.errorf(n, "%s names nobody", p.setting)
 	}
 })
 
-func oneOrMany(n *node) []*node {
-	if n.kind == listNode {
-		return n.items
+func oneOrMany(n *document.Node) []*document.Node {
+	if n.Kind == document.List {
+		return n.Items
 	}
-	return []*node{n}
+	return []*document.Node{n}
 }
 
 func isPerson(text string) bool {
@@ -167,8 +174,8 @@ func isPerson(text string) bool {
 }
 
 // checkVeto refuses a veto that nothing heeds, after which the run would go on as if approved.
-func checkVeto(p *parser, n *node, h *Human) {
-	if h.Veto == nil || n.key("on_veto") != nil {
+func checkVeto(p *parser, n *document.Node, h *Human) {
+	if h.Veto == nil || n.Key("on_veto") != nil {
 		return
 	}
 	first := len(p.uses)
@@ -183,7 +190,7 @@ func checkVeto(p *parser, n *node, h *Human) {
 		if h.Into != "" {
 			remedy += ", or test " + h.Into + ".vetoed afterwards"
 		}
-		p.errorf(n.key("veto"), "after a veto the run would go on as if approved; %s", remedy)
+		p.errorf(n.Key("veto"), "after a veto the run would go on as if approved; %s", remedy)
 	})
 }
 

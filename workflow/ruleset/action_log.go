@@ -1,6 +1,9 @@
 package ruleset
 
-import "github.com/fermata/fermata/internal/core/expr"
+import (
+	"github.com/fermata/fermata/internal/core/document"
+	"github.com/fermata/fermata/internal/core/expr"
+)
 
 func init() {
 	register(logStep, actionKind{
@@ -18,8 +21,8 @@ var LogLevels = []string{"debug", "info", "warn", "error"}
 
 var logStep = record("log", func(l *Log) table {
 	l.Level = expr.Constant("info")
-	attach := anyTemplate.check(func(p *parser, n *node, t *expr.Template) {
-		if _, constant := t.Constant(); constant && n.kind == scalarNode {
+	attach := anyTemplate.check(func(p *parser, n *document.Node, t *expr.Template) {
+		if _, constant := t.Constant(); constant && n.Kind == document.Scalar {
 			p.mismatch(n, `a file or a list of files, as in "{{ receipt }}"`)
 		}
 	})

@@ -1,6 +1,7 @@
 package ruleset
 
 import (
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 )
@@ -93,7 +94,7 @@ func (a *Action) Loop() *Action {
 }
 
 func inLoop[S any]() shape[*S] {
-	return bare[S]().then(func(p *parser, n *node, _ *S) {
+	return bare[S]().then(func(p *parser, n *document.Node, _ *S) {
 		if p.action.Loop() == nil {
 			p.errorf(n, "%s stands only inside each or repeat", p.setting)
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 )
@@ -37,29 +38,29 @@ var callStep = record("rule", func(c *Call) table {
 		optional("with", &c.With, inputsTemplate, "Its inputs."),
 		optional("into", &c.Into, contextKey, "The key for its outputs."),
 	}
-}).then(func(p *parser, n *node, c *Call) {
+}).then(func(p *parser, n *document.Node, c *Call) {
 	p.declare(c.Into).holdsOutputsOf(c.Ruleset)
 	if namePattern.MatchString(c.Ruleset) {
 		p.set.Calls = append(p.set.Calls, c.Ruleset)
-		p.set.callSites = append(p.set.callSites, callSite{n.get("ruleset"), n.get("with")})
+		p.set.callSites = append(p.set.callSites, callSite{n.Get("ruleset"), n.Get("with")})
 	}
 })
 
 // checkInputs judges the inputs that a call or trigger at a place gives to callee. Given may be nil.
-func checkInputs(r *reporter, at place, given *node, callee *RuleSet) {
-	if given == nil || given.isNull() {
-		given = &node{kind: mapNode}
+func checkInputs(r *reporter, at document.Place, given *document.Node, callee *RuleSet) {
+	if given == nil || given.IsNull() {
+		given = &document.Node{Kind: document.Map}
 	}
-	if given.kind != mapNode {
+	if given.Kind != document.Map {
 		return
 	}
 	before, present := r.errors, map[string]bool{}
-	for i, k := range given.keys {
-		present[k.text] = true
-		if f := callee.input[k.text]; f == nil {
-			r.unknown(k, k.text, callee.Inputs.Names, "%q is not an input of %s", callee.Name)
+	for i, k := range given.Keys {
+		present[k.Text] = true
+		if f := callee.input[k.Text]; f == nil {
+			r.unknown(k, k.Text, callee.Inputs.Names, "%q is not an input of %s", callee.Name)
 		} else {
-			checkConstant(r, given.items[i], f)
+			checkConstant(r, given.Items[i], f)
 		}
 	}
 	if r.errors > before { // a missing input may be one of those, misspelt
@@ -73,11 +74,11 @@ func checkInputs(r *reporter, at place, given *node, callee *RuleSet) {
 }
 
 // checkConstant validates a value now, unless part of it comes only with the run.
-func checkConstant(r *reporter, n *node, f *forms.Field) {
+func checkConstant(r *reporter, n *document.Node, f *forms.Field) {
 	if !isConstant(n) || f.Type == forms.File {
 		return
 	}
-	_, err := forms.Fields{f}.Validate(context.Background(), map[string]any{f.Name: n.value()}, nil)
+	_, err := forms.Fields{f}.Validate(context.Background(), map[string]any{f.Name: n.Value()}, nil)
 	if invalid, ok := errors.AsType[forms.Errors](err); ok {
 		for path, message := range invalid {
 			r.errorf(n, "%s: %s", path, strings.TrimSuffix(message, "."))
@@ -85,11 +86,11 @@ func checkConstant(r *reporter, n *node, f *forms.Field) {
 	}
 }
 
-func isConstant(n *node) bool {
-	for _, item := range n.items {
+func isConstant(n *document.Node) bool {
+	for _, item := range n.Items {
 		if !isConstant(item) {
 			return false
 		}
 	}
-	return n.kind != refusedNode && !hasHole(n)
+	return n.Kind != document.Refused && !hasHole(n)
 }

@@ -3,6 +3,7 @@ package ruleset
 import (
 	"strings"
 
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 )
@@ -23,11 +24,11 @@ type Assignment struct {
 	Value *expr.Template
 }
 
-var setStep = shape[*Set]{typed("object"), func(p *parser, n *node) *Set {
+var setStep = shape[*Set]{typed("object"), func(p *parser, n *document.Node) *Set {
 	s := &Set{}
 	p.isMap(n, "set")
-	for i, k := range n.keys {
-		s.Assignments = append(s.Assignments, Assignment{openKey.read(p, k), p.template(n.items[i])})
+	for i, k := range n.Keys {
+		s.Assignments = append(s.Assignments, Assignment{openKey.read(p, k), p.template(n.Items[i])})
 	}
 	return s
 }}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fermata/fermata/internal/core/cell"
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 )
@@ -34,7 +35,7 @@ type Row struct {
 	Cells []cell.Cell
 	Then  *expr.Template
 
-	at *node
+	at *document.Node
 }
 
 // Aggregates reports whether into gets one number.
@@ -73,9 +74,9 @@ var tableStep = record("table", func(t *Table) table {
 		{name: "rows", doc: "The rows, in order.", schema: listOf(shape[any]{schema: rowSchema}).schema, read: t.readRows},
 		{name: "csv", doc: "A spreadsheet export beside this file that holds the rows.", schema: typed("string"), read: t.readCSV},
 	}
-}).check(func(p *parser, n *node, t *Table) {
+}).check(func(p *parser, n *document.Node, t *Table) {
 	switch {
-	case (n.key("rows") == nil) == (n.key("csv") == nil):
+	case (n.Key("rows") == nil) == (n.Key("csv") == nil):
 		p.errorf(n, "table needs either rows or csv")
 	case len(t.Rows) == 0:
 		p.errorf(n, "the table has no rows")
@@ -84,55 +85,55 @@ var tableStep = record("table", func(t *Table) table {
 	}
 })
 
-func (t *Table) readRows(p *parser, n *node) {
+func (t *Table) readRows(p *parser, n *document.Node) {
 	if !p.isList(n) {
 		return
 	}
-	if t.File = p.file; n.sheet != nil {
-		t.File = n.sheet.file
+	if t.File = p.file; n.Sheet != nil {
+		t.File = n.Sheet.File
 	}
 	columns := map[string]int{}
-	for _, item := range n.items {
-		row := &Row{Line: item.line, at: item}
+	for _, item := range n.Items {
+		row := &Row{Line: item.Line, at: item}
 		then := optional("then", &row.Then, anyTemplate, "")
 		then.required = t.Hit != "count"
-		cells := key{name: "if", read: func(p *parser, n *node) {
+		cells := key{name: "if", read: func(p *parser, n *document.Node) {
 			if p.isMap(n, "if") {
-				for i, column := range n.keys {
-					c := p.cell(t.column(p, column, columns), n.items[i])
-					if input := p.set.input[column.text]; input != nil {
-						c.Misfits(input, func(format string, args ...any) { p.warnf(n.items[i], format, args...) })
+				for i, column := range n.Keys {
+					c := p.cell(t.column(p, column, columns), n.Items[i])
+					if input := p.set.input[column.Text]; input != nil {
+						c.Misfits(input, func(format string, args ...any) { p.warnf(n.Items[i], format, args...) })
 					}
 					row.Cells = append(row.Cells, c)
 				}
 			}
 		}}
 		if (table{cells, then}).read(p, item, "a row") && row.Then != nil && t.Aggregates() && t.Hit != "count" {
-			checkAddend(p, t.Hit, item.get("then"))
+			checkAddend(p, t.Hit, item.Get("then"))
 		}
 		t.Rows = append(t.Rows, row)
 	}
 }
 
 // column compiles each expression once.
-func (t *Table) column(p *parser, n *node, known map[string]int) int {
-	if _, ok := known[n.text]; !ok {
-		known[n.text], t.Columns = len(t.Columns), append(t.Columns, p.expression(n))
+func (t *Table) column(p *parser, n *document.Node, known map[string]int) int {
+	if _, ok := known[n.Text]; !ok {
+		known[n.Text], t.Columns = len(t.Columns), append(t.Columns, p.expression(n))
 	}
-	return known[n.text]
+	return known[n.Text]
 }
 
-func (p *parser) cell(column int, n *node) cell.Cell {
+func (p *parser) cell(column int, n *document.Node) cell.Cell {
 	c := cell.Cell{Column: column}
 	for _, item := range oneOrMany(n) {
 		switch {
-		case item.kind == refusedNode:
-		case item.kind != scalarNode:
+		case item.Kind == document.Refused:
+		case item.Kind != document.Scalar:
 			p.mismatchOf(item, "a cell", "a value, a list of values, a comparison or a range")
 		case hasHole(item):
 			p.errorf(item, "a cell holds no {{ hole }}; put the expression in the key, as in {amount > limit: true}")
 		default:
-			c.Add(p.cellReader(item), item.scalar)
+			c.Add(p.cellReader(item), item.Scalar)
 		}
 	}
 	if c.Len() > 1 && c.OnlyRulesOut() {
@@ -141,19 +142,19 @@ func (p *parser) cell(column int, n *node) cell.Cell {
 	return c
 }
 
-func (p *parser) cellReader(n *node) cell.Reader {
+func (p *parser) cellReader(n *document.Node) cell.Reader {
 	r := cell.Reader{Errorf: func(format string, args ...any) { p.errorf(n, format, args...) }}
-	if n.sheet != nil {
-		r.Spelling = &n.sheet.spelling
+	if n.Sheet != nil {
+		r.Spelling = &n.Sheet.Spelling
 	}
 	return r
 }
 
-func checkAddend(p *parser, hit string, then *node) {
-	if then.kind == mapNode && len(then.items) == 1 {
-		then = then.items[0]
+func checkAddend(p *parser, hit string, then *document.Node) {
+	if then.Kind == document.Map && len(then.Items) == 1 {
+		then = then.Items[0]
 	}
-	if _, isNumber := then.scalar.(json.Number); !isNumber && !hasHole(then) {
+	if _, isNumber := then.Scalar.(json.Number); !isNumber && !hasHole(then) {
 		p.errorf(then, "with hit: %s, then must be one number, or a map that holds one", hit)
 	}
 }

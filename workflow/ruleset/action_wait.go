@@ -3,6 +3,7 @@ package ruleset
 import (
 	"cmp"
 
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 )
@@ -22,7 +23,7 @@ var waitStep = record("wait", func(w *Wait) table {
 		optional("for", &w.For, orHole(duration), "A duration, such as 15m."),
 		optional("until", &w.Until, orHole(instant), "A time, such as 2026-01-02T09:00:00Z."),
 	}
-}).check(func(p *parser, n *node, w *Wait) {
+}).check(func(p *parser, n *document.Node, w *Wait) {
 	if (w.For == nil) == (w.Until == nil) {
 		p.errorf(n, `wait needs either "for" or "until"`)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 )
 
@@ -15,7 +16,7 @@ type chooser struct {
 	*parser
 	// inputBehind maps each key that can hold a caller's own text to the input that brings it.
 	inputBehind map[string]string
-	scalars     map[*expr.Expr]*node
+	scalars     map[*expr.Expr]*document.Node
 }
 
 // warnOfChosenAnswerers needs the whole file.
@@ -23,7 +24,7 @@ func (p *parser) warnOfChosenAnswerers() {
 	if p.stored || p.errors > 0 {
 		return
 	}
-	c := chooser{p, map[string]string{}, map[*expr.Expr]*node{}}
+	c := chooser{p, map[string]string{}, map[*expr.Expr]*document.Node{}}
 	for _, u := range p.uses {
 		for _, e := range u.exprs {
 			c.scalars[e] = u.scalar
@@ -121,7 +122,7 @@ func (c chooser) warn(t *expr.Template, what string) {
 	for _, hole := range holesOf(t) {
 		for _, ref := range hole.Carried() {
 			if input, scalar := c.inputBehind[ref.Name], c.scalars[hole]; input != "" && scalar != nil {
-				c.warnf(inside{scalar, ref.Offset}, "the input %q chooses %s, so the caller chooses who answers; if it must not, give the input options or look the person up", input, what)
+				c.warnf(scalar.At(ref.Offset), "the input %q chooses %s, so the caller chooses who answers; if it must not, give the input options or look the person up", input, what)
 				return
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 )
 
@@ -28,11 +29,6 @@ var (
 	// sayNothing are the keys of a rule set, and of a step, that decide nothing about people.
 	sayNothing     = strings.Fields("$schema name title description tags entity inputs outputs expose timeout mcp rules prompts tests")
 	stepSayNothing = strings.Fields("title description fields message fix field client remind_every")
-
-	// guardNames name the steps that hold a run up until someone, or something, agrees.
-	guardNames = map[string]string{"human": "form", "gate": "gate", "receive": "receive", "check": "check"}
-	// exits skip what follows them without failing.
-	exits = strings.Fields("stop continue next break resume")
 
 	word = regexp.MustCompile(`[A-Za-z_]\w*`)
 )
@@ -77,7 +73,7 @@ func (l *library) controls(rs *RuleSet) []control {
 		}
 	}
 	for _, a := range rs.inOrder[:lastGuard] {
-		if slices.Contains(exits, a.Name) {
+		if a.kind.jumps {
 			s.condition(a)
 		}
 	}
@@ -90,15 +86,13 @@ func (s *survey) guards(a *Action) bool {
 	switch step := a.Step.(type) {
 	case *Check:
 		return step.Blocks()
-	case *Fail:
-		return true
 	case *Call:
 		if s.all.facts(step.Ruleset).guards {
 			return true
 		}
 	}
 	first := a.Parent == nil && strings.HasSuffix(a.Path, ".0")
-	return guardNames[a.Name] != "" || readsStarter(a.When) || first && readsStarter(a.Rule.When)
+	return a.kind.guard != "" || readsStarter(a.When) || first && readsStarter(a.Rule.When)
 }
 
 func readsStarter(e *expr.Expr) bool {
@@ -106,13 +100,13 @@ func readsStarter(e *expr.Expr) bool {
 }
 
 func writtenBy(a *Action) (keys []string) {
-	step := a.written.get(a.Name)
+	step := a.written.Get(a.Name)
 	if _, ok := a.Step.(*Set); ok {
-		return step.names()
+		return step.Names()
 	}
-	for _, n := range []*node{step.get("into"), step.get("as")} {
+	for _, n := range []*document.Node{step.Get("into"), step.Get("as")} {
 		if n != nil {
-			keys = append(keys, n.text)
+			keys = append(keys, n.Text)
 		}
 	}
 	return keys
@@ -128,27 +122,27 @@ func (s *survey) depend(text string) {
 }
 
 // flatten adds each value under n, but for the keys in skip.
-func (s *survey) flatten(into settings, path string, n *node, skip []string) {
+func (s *survey) flatten(into settings, path string, n *document.Node, skip []string) {
 	below := func(name string) string { return brief(strings.TrimPrefix(path+"."+name, ".")) }
 	switch {
-	case n.content != nil:
-		into[path] = brief(n.text + cutMark + n.digest())
-		s.depend(expr.Text(n.content.value()))
-	case n.kind == mapNode && (len(n.keys) > 0 || path == ""):
-		for i, k := range n.keys {
-			if k.text == "if" { // a table's columns
-				s.depend(strings.Join(n.items[i].names(), " "))
+	case n.Content != nil:
+		into[path] = brief(n.Text + cutMark + n.Digest())
+		s.depend(expr.Text(n.Content.Value()))
+	case n.Kind == document.Map && (len(n.Keys) > 0 || path == ""):
+		for i, k := range n.Keys {
+			if k.Text == "if" { // a table's columns
+				s.depend(strings.Join(n.Items[i].Names(), " "))
 			}
-			if !slices.Contains(skip, k.text) {
-				s.flatten(into, below(k.text), n.items[i], nil)
+			if !slices.Contains(skip, k.Text) {
+				s.flatten(into, below(k.Text), n.Items[i], nil)
 			}
 		}
-	case n.kind == listNode && slices.ContainsFunc(n.items, func(item *node) bool { return item.kind == mapNode }):
-		for i, item := range n.items {
+	case n.Kind == document.List && slices.ContainsFunc(n.Items, func(item *document.Node) bool { return item.Kind == document.Map }):
+		for i, item := range n.Items {
 			s.flatten(into, below(fmt.Sprint(i+1)), item, nil)
 		}
 	default:
-		text := expr.Text(n.value())
+		text := expr.Text(n.Value())
 		into[path] = brief(text)
 		s.depend(text)
 	}
@@ -157,9 +151,9 @@ func (s *survey) flatten(into settings, path string, n *node, skip []string) {
 // describe gives an action's settings, and when it is reached.
 func (s *survey) describe(a *Action) settings {
 	found := settings{}
-	if step := a.written.get(a.Name); step.kind == mapNode {
+	if step := a.written.Get(a.Name); step.Kind == document.Map {
 		skip := stepSayNothing
-		if guardNames[a.Name] == "" {
+		if a.kind.guard == "" {
 			skip = []string{"do"} // the actions in there speak for themselves
 		}
 		s.flatten(found, "", step, skip)
@@ -179,10 +173,10 @@ func both(a, b string) string {
 }
 
 // writtenAt gives some keys of a map as text, and notes what they depend on.
-func (s *survey) writtenAt(n *node, keys ...string) (text string) {
+func (s *survey) writtenAt(n *document.Node, keys ...string) (text string) {
 	for _, key := range keys {
-		if item := n.get(key); item != nil {
-			value := expr.Text(item.value())
+		if item := n.Get(key); item != nil {
+			value := expr.Text(item.Value())
 			s.depend(value)
 			text = both(text, strings.TrimPrefix(key+" ", "when ")+value)
 		}
@@ -210,7 +204,7 @@ type within struct{ *Action }
 
 func (s *survey) inside(a *Action) string {
 	if _, known := s.conditions[within{a}]; !known {
-		loop := s.writtenAt(a.written.get(a.Name), "in", "until", "max")
+		loop := s.writtenAt(a.written.Get(a.Name), "in", "until", "max")
 		s.conditions[within{a}] = both(both(s.condition(a), loop), s.writtenAt(a.written, "on_error"))
 	}
 	return s.conditions[within{a}]
@@ -232,8 +226,8 @@ func (s *survey) values() (controls []control) {
 		key := s.unread[0]
 		c := control{name: "the deciding value " + key, settings: settings{}, derived: true}
 		if s.input[key] != nil {
-			if inputs := s.written.get("inputs"); inputs != nil && inputs.get(key) != nil {
-				s.flatten(c.settings, "input", inputs.get(key), []string{"label", "description", "placeholder", "widget"})
+			if inputs := s.written.Get("inputs"); inputs != nil && inputs.Get(key) != nil {
+				s.flatten(c.settings, "input", inputs.Get(key), []string{"label", "description", "placeholder", "widget"})
 			}
 		}
 		for i, a := range s.writers[key] {
@@ -248,11 +242,12 @@ func (s *survey) values() (controls []control) {
 
 // source tells how an action comes by the value that it writes to a key.
 func (s *survey) source(a *Action, key string) string {
+	if a.kind.guard != "" { // a control of its own
+		return a.Name
+	}
 	switch step := a.Step.(type) {
 	case *Set:
-		return both(strings.TrimPrefix(s.writtenAt(a.written.get(a.Name), key), key+" "), s.condition(a))
-	case *Human, *Receive: // controls of their own
-		return a.Name
+		return both(strings.TrimPrefix(s.writtenAt(a.written.Get(a.Name), key), key+" "), s.condition(a))
 	case *Call:
 		return both("the rule set "+step.Ruleset+cutMark+s.all.facts(step.Ruleset).logic, s.describe(a).String())
 	}
@@ -281,7 +276,7 @@ func (s *survey) inSequence(guards map[*Action]settings) (controls []control) {
 		if len(before) > 0 {
 			found["what comes before it"] = brief(strings.Join(before, ", then "))
 		}
-		kind := cmp.Or(guardNames[a.Name], a.Name)
+		kind := cmp.Or(a.kind.guard, a.Name)
 		if _, isCall := a.Step.(*Call); isCall {
 			kind = "call"
 		}
@@ -301,11 +296,11 @@ func (s *survey) bearing(a *Action) (said []string) {
 	}
 	switch step := a.Step.(type) {
 	case *Effect:
-		return []string{strings.TrimSpace(a.Name + " " + s.writtenAt(a.written.get(a.Name), "method", "url", "to", "subject", "path"))}
+		return []string{strings.TrimSpace(a.Name + " " + s.writtenAt(a.written.Get(a.Name), "method", "url", "to", "subject", "path"))}
 	case *Call:
 		return []string{"a call of " + step.Ruleset}
 	}
-	if slices.Contains(exits, a.Name) {
+	if a.kind.jumps {
 		return []string{strings.TrimSuffix(a.Name+" when "+s.condition(a), " when ")}
 	}
 	for _, key := range writtenBy(a) {
@@ -323,7 +318,7 @@ func (s *survey) answerKeys(guards map[*Action]settings) map[string]bool {
 		_, isGuard := guards[a]
 		_, isSet := a.Step.(*Set)
 		for i, key := range writtenBy(a) {
-			if isGuard || isSet && slices.ContainsFunc(wordsIn(a.written.get(a.Name).items[i]), func(name string) bool { return keys[name] }) {
+			if isGuard || isSet && slices.ContainsFunc(wordsIn(a.written.Get(a.Name).Items[i]), func(name string) bool { return keys[name] }) {
 				keys[key] = true
 			}
 		}
@@ -331,18 +326,18 @@ func (s *survey) answerKeys(guards map[*Action]settings) map[string]bool {
 	return keys
 }
 
-func wordsIn(n *node) []string {
-	return slices.Compact(slices.Sorted(slices.Values(word.FindAllString(expr.Text(n.value()), -1))))
+func wordsIn(n *document.Node) []string {
+	return slices.Compact(slices.Sorted(slices.Values(word.FindAllString(expr.Text(n.Value()), -1))))
 }
 
 // usesOfAnswers gives a control for the key of each answer: a form decides nothing once nobody heeds it.
 func (s *survey) usesOfAnswers(guards map[*Action]settings) (controls []control) {
 	keys, uses := s.answerKeys(guards), map[string][]string{}
-	note := func(n *node, use string) {
+	note := func(n *document.Node, use string) {
 		if n == nil {
 			return
 		}
-		use = brief(use + expr.Text(n.value()))
+		use = brief(use + expr.Text(n.Value()))
 		for _, key := range wordsIn(n) {
 			if keys[key] {
 				uses[key] = append(uses[key], use)
@@ -356,12 +351,12 @@ func (s *survey) usesOfAnswers(guards map[*Action]settings) (controls []control)
 		return text
 	}
 	for _, r := range s.Rules {
-		note(r.written.get("when"), strings.TrimSuffix(names(r.Do)+", else "+names(r.Else), ", else ")+" when ")
+		note(r.written.Get("when"), strings.TrimSuffix(names(r.Do)+", else "+names(r.Else), ", else ")+" when ")
 	}
 	for _, a := range s.inOrder {
-		note(a.written.get("when"), a.Name+" when ")
+		note(a.written.Get("when"), a.Name+" when ")
 		if _, ok := a.Step.(*Set); ok {
-			note(a.written.get(a.Name), "set ")
+			note(a.written.Get(a.Name), "set ")
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(keys)) {

@@ -51,11 +51,11 @@ func (l *library) facts(name string) calleeFacts {
 		}
 		seen[rs.Name], queue = true, append(queue, rs.Calls...)
 		for _, key := range []string{"inputs", "outputs", "match", "rules"} {
-			if n := rs.written.get(key); n != nil {
-				fmt.Fprint(digest, key, n.digest())
+			if n := rs.written.Get(key); n != nil {
+				fmt.Fprint(digest, key, n.Digest())
 			}
 		}
-		facts.guards = facts.guards || slices.ContainsFunc(rs.inOrder, func(a *Action) bool { return guardNames[a.Name] != "" || a.Name == "fail" })
+		facts.guards = facts.guards || slices.ContainsFunc(rs.inOrder, func(a *Action) bool { return a.kind.guard != "" })
 	}
 	facts.logic = fmt.Sprintf("%x", digest.Sum(nil))
 	l.known[name] = facts

@@ -65,7 +65,7 @@ func (r *RuleSet) Describe(rule *Rule) RuleInfo {
 
 // Explain describes one of r's rules in full.
 func (r *RuleSet) Explain(rule *Rule) Explanation {
-	e := Explanation{RuleInfo: r.Describe(rule), Line: rule.Line, Actions: []string{}, Definition: rule.written.value()}
+	e := Explanation{RuleInfo: r.Describe(rule), Line: rule.Line, Actions: []string{}, Definition: rule.written.Value()}
 	conditions := []*expr.Expr{rule.When}
 	for a := range r.Walk(rule) {
 		e.Actions, conditions = append(e.Actions, a.Name), append(conditions, a.When)

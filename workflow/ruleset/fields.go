@@ -4,6 +4,7 @@ import (
 	"regexp"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/suggest"
 )
@@ -12,7 +13,7 @@ import (
 var fieldName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
 
 var (
-	inputFields = fieldMap(false, func(p *parser, k *node, f *forms.Field) {
+	inputFields = fieldMap(false, func(p *parser, k *document.Node, f *forms.Field) {
 		if p.set.input[f.Name] = f; f.Required && f.Default == nil {
 			p.set.neededInputs = append(p.set.neededInputs, f.Name)
 		}
@@ -23,12 +24,12 @@ var (
 		}
 	})
 
-	outputFields = fieldMap(false, func(p *parser, k *node, _ *forms.Field) { p.declare(contextKey.read(p, k)) })
+	outputFields = fieldMap(false, func(p *parser, k *document.Node, _ *forms.Field) { p.declare(contextKey.read(p, k)) })
 
-	argumentFields = fieldMap(false, func(p *parser, k *node, _ *forms.Field) { p.checkName(k) })
+	argumentFields = fieldMap(false, func(p *parser, k *document.Node, _ *forms.Field) { p.checkName(k) })
 
-	formFields = shape[forms.Fields]{refer("form_fields"), func(p *parser, n *node) forms.Fields {
-		p.form = formLocal(n.names())
+	formFields = shape[forms.Fields]{refer("form_fields"), func(p *parser, n *document.Node) forms.Fields {
+		p.form = formLocal(n.Names())
 		return fieldMap(true, checkFieldName).read(p, n)
 	}}
 
@@ -39,18 +40,18 @@ var (
 
 func formLocal(fields []string) local { return local{"form", append([]string{}, fields...)} }
 
-func checkFieldName(p *parser, k *node, _ *forms.Field) {
-	if !fieldName.MatchString(k.text) {
-		p.errorf(k, "%q cannot be a field's name: use letters, digits, _ and -, with a letter or digit first", suggest.Shorten(k.text))
+func checkFieldName(p *parser, k *document.Node, _ *forms.Field) {
+	if !fieldName.MatchString(k.Text) {
+		p.errorf(k, "%q cannot be a field's name: use letters, digits, _ and -, with a letter or digit first", suggest.Shorten(k.Text))
 	}
 }
 
 // fieldMap reads fields by name, and hands each to named.
-func fieldMap(inForm bool, named func(*parser, *node, *forms.Field)) shape[forms.Fields] {
-	return shape[forms.Fields]{refer(fieldDefinition(inForm) + "s"), func(p *parser, n *node) (fields forms.Fields) {
+func fieldMap(inForm bool, named func(*parser, *document.Node, *forms.Field)) shape[forms.Fields] {
+	return shape[forms.Fields]{refer(fieldDefinition(inForm) + "s"), func(p *parser, n *document.Node) (fields forms.Fields) {
 		p.isMap(n, p.setting)
-		for i, k := range n.keys {
-			f := field(k.text, inForm).read(p, n.items[i])
+		for i, k := range n.Keys {
+			f := field(k.Text, inForm).read(p, n.Items[i])
 			named(p, k, f)
 			fields = append(fields, f)
 		}
@@ -66,17 +67,19 @@ func fieldDefinition(inForm bool) string {
 }
 
 func field(name string, inForm bool) shape[*forms.Field] {
-	return shape[*forms.Field]{refer(fieldDefinition(inForm)), func(p *parser, n *node) *forms.Field {
+	return shape[*forms.Field]{refer(fieldDefinition(inForm)), func(p *parser, n *document.Node) *forms.Field {
 		f := &forms.Field{Name: name, Type: forms.String}
-		if n.kind == scalarNode && !n.isNull() {
+		if n.Kind == document.Scalar && !n.IsNull() {
 			p.mismatchOf(n, "a field", "a map such as {type: number}")
 			return f
 		}
 		keys, before := fieldKeys(f, inForm), p.errors
 		if !inForm {
 			for _, k := range formKeys(f) {
-				k.read = func(p *parser, _ *node) { p.errorf(n.key(k.name), "%s is only for the fields of a form", k.name) }
-				if n.key(k.name) != nil {
+				k.read = func(p *parser, _ *document.Node) {
+					p.errorf(n.Key(k.name), "%s is only for the fields of a form", k.name)
+				}
+				if n.Key(k.name) != nil {
 					keys = append(keys, k)
 				}
 			}
@@ -113,7 +116,7 @@ func fieldKeys(f *forms.Field, inForm bool) table {
 }
 
 func formKeys(f *forms.Field) table {
-	overForm := shape[*expr.Expr]{condition.schema, func(p *parser, n *node) *expr.Expr {
+	overForm := shape[*expr.Expr]{condition.schema, func(p *parser, n *document.Node) *expr.Expr {
 		return condition.seeing(adding(p.form)).read(p, n)
 	}}
 	return table{
@@ -131,7 +134,7 @@ func constantOf[V any](s shape[V]) shape[*expr.Template] {
 
 // setting is a row that [forms.Field.Set] takes.
 func setting(f *forms.Field, holes bool, name string, s shape[*expr.Template], doc string) key {
-	return optional(name, new(*expr.Template), s.check(func(p *parser, n *node, t *expr.Template) {
+	return optional(name, new(*expr.Template), s.check(func(p *parser, n *document.Node, t *expr.Template) {
 		if _, constant := t.Constant(); !constant && !holes {
 			p.errorf(n, "%s cannot hold a {{ hole }} here: only the fields of a form can", name)
 		} else if err := f.Set(name, t); err != nil {

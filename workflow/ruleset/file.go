@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/fermata/fermata/internal/core/document"
 )
 
 // A File is the text of one rule set, or of a table that one names; see [Bundle].
@@ -67,18 +69,18 @@ func (f File) sheet(name string) (File, bool) {
 
 // SheetPaths lists where the CSV files that f's tables name should lie.
 func (f File) SheetPaths() (paths []string) {
-	var visit func(n *node)
-	visit = func(n *node) {
-		if table := n.get("table"); table != nil && table.get("csv") != nil {
-			if name := table.get("csv").text; filepath.IsLocal(name) && (File{Path: name}).IsSheet() {
+	var visit func(n *document.Node)
+	visit = func(n *document.Node) {
+		if table := n.Get("table"); table != nil && table.Get("csv") != nil {
+			if name := table.Get("csv").Text; filepath.IsLocal(name) && (File{Path: name}).IsSheet() {
 				paths = append(paths, filepath.Join(filepath.Dir(f.Path), name))
 			}
 		}
-		for _, item := range n.items {
+		for _, item := range n.Items {
 			visit(item)
 		}
 	}
-	if root := readDocument(&reporter{source: f.Content}); root != nil {
+	if root := document.Read(f.Content, func(document.Place, string, ...any) {}); root != nil {
 		visit(root)
 	}
 	return paths

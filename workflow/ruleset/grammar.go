@@ -2,6 +2,8 @@ package ruleset
 
 import (
 	"slices"
+
+	"github.com/fermata/fermata/internal/core/document"
 )
 
 // The language is written down once, as tables of keys. The parser, its hints, the JSON Schema
@@ -13,7 +15,7 @@ type schema = map[string]any
 // gives what it can.
 type shape[V any] struct {
 	schema func() schema
-	read   func(*parser, *node) V
+	read   func(*parser, *document.Node) V
 }
 
 // A key is one row of a table.
@@ -21,7 +23,7 @@ type key struct {
 	name, doc string
 	required  bool
 	schema    func() schema
-	read      func(*parser, *node)
+	read      func(*parser, *document.Node)
 }
 
 // A table lists the keys of a map. They are read in the table's order, so a row can rely on
@@ -29,7 +31,7 @@ type key struct {
 type table []key
 
 func optional[V any](name string, to *V, s shape[V], doc string) key {
-	return key{name: name, doc: doc, schema: s.schema, read: func(p *parser, n *node) { *to = s.read(p, n) }}
+	return key{name: name, doc: doc, schema: s.schema, read: func(p *parser, n *document.Node) { *to = s.read(p, n) }}
 }
 
 func required[V any](name string, to *V, s shape[V], doc string) key {
@@ -51,17 +53,17 @@ func (t table) has(name string) bool {
 }
 
 // read reports whether n is a map at all. What names the map in messages.
-func (t table) read(p *parser, n *node, what string) bool {
+func (t table) read(p *parser, n *document.Node, what string) bool {
 	if !p.isMap(n, what) {
 		return false
 	}
-	for _, k := range n.keys {
-		if !t.has(k.text) && !p.full() {
+	for _, k := range n.Keys {
+		if !t.has(k.Text) && !p.full() {
 			p.unknownKey(n, k, t.names(), what)
 		}
 	}
 	for _, k := range t {
-		if item := n.get(k.name); item != nil {
+		if item := n.Get(k.name); item != nil {
 			p.within(k.name, func() { k.read(p, item) })
 		} else if k.required {
 			p.errorf(n, "%s needs %q", what, k.name)
@@ -93,7 +95,7 @@ func (t table) schema() schema {
 func record[T any](what string, keys func(*T) table) shape[*T] {
 	return shape[*T]{
 		func() schema { return keys(new(T)).schema() },
-		func(p *parser, n *node) *T {
+		func(p *parser, n *document.Node) *T {
 			v := new(T)
 			keys(v).read(p, n, what)
 			return v
@@ -102,10 +104,10 @@ func record[T any](what string, keys func(*T) table) shape[*T] {
 }
 
 // then checks or completes what was read.
-func (s shape[V]) then(finish func(*parser, *node, V)) shape[V] {
-	return shape[V]{s.schema, func(p *parser, n *node) V {
+func (s shape[V]) then(finish func(*parser, *document.Node, V)) shape[V] {
+	return shape[V]{s.schema, func(p *parser, n *document.Node) V {
 		v := s.read(p, n)
-		if n.kind != refusedNode {
+		if n.Kind != document.Refused {
 			finish(p, n, v)
 		}
 		return v
@@ -113,11 +115,11 @@ func (s shape[V]) then(finish func(*parser, *node, V)) shape[V] {
 }
 
 // check is then for a value that has had no problem so far.
-func (s shape[V]) check(judge func(*parser, *node, V)) shape[V] {
-	return shape[V]{s.schema, func(p *parser, n *node) V {
+func (s shape[V]) check(judge func(*parser, *document.Node, V)) shape[V] {
+	return shape[V]{s.schema, func(p *parser, n *document.Node) V {
 		before := p.errors
 		v := s.read(p, n)
-		if p.errors == before && n.kind != refusedNode {
+		if p.errors == before && n.Kind != document.Refused {
 			judge(p, n, v)
 		}
 		return v
@@ -126,7 +128,7 @@ func (s shape[V]) check(judge func(*parser, *node, V)) shape[V] {
 
 // seeing reads in a changed scope.
 func (s shape[V]) seeing(change func(scope) scope) shape[V] {
-	return shape[V]{s.schema, func(p *parser, n *node) V {
+	return shape[V]{s.schema, func(p *parser, n *document.Node) V {
 		defer p.enter(change(p.scope))()
 		return s.read(p, n)
 	}}
@@ -135,15 +137,15 @@ func (s shape[V]) seeing(change func(scope) scope) shape[V] {
 func (s shape[V]) describedAs(describe func() schema) shape[V] { return shape[V]{describe, s.read} }
 
 func convert[A, B any](s shape[A], f func(A) B) shape[B] {
-	return shape[B]{s.schema, func(p *parser, n *node) B { return f(s.read(p, n)) }}
+	return shape[B]{s.schema, func(p *parser, n *document.Node) B { return f(s.read(p, n)) }}
 }
 
 func listOf[V any](item shape[V]) shape[[]V] {
 	return shape[[]V]{
 		func() schema { return schema{"type": "array", "items": item.schema()} },
-		func(p *parser, n *node) (list []V) {
+		func(p *parser, n *document.Node) (list []V) {
 			if p.isList(n) {
-				for _, each := range n.items {
+				for _, each := range n.Items {
 					list = append(list, item.read(p, each))
 				}
 			}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/fermata/fermata/internal/core/document"
 )
 
 // An actionKind is one action of the language.
@@ -57,7 +59,7 @@ func (a *Action) keys(kind actionKind) table {
 		optional("on_error", &a.OnError, handler(BranchOnError).seeing(adding(errorLocal)),
 			"The actions to run if this one fails. They see error, and end in stop, fail, continue, next, break or resume."),
 	}
-	return append(keys, key{name: "retry", doc: "Try an outbound action again after a failure.", schema: retryPolicy.schema, read: func(p *parser, n *node) {
+	return append(keys, key{name: "retry", doc: "Try an outbound action again after a failure.", schema: retryPolicy.schema, read: func(p *parser, n *document.Node) {
 		if effect, ok := a.Step.(*Effect); ok {
 			effect.Retry = *retryPolicy.read(p, n)
 		} else {
@@ -67,7 +69,7 @@ func (a *Action) keys(kind actionKind) table {
 }
 
 func actionList(branch Branch) shape[[]*Action] {
-	return shape[[]*Action]{refer("actions"), func(p *parser, n *node) (list []*Action) {
+	return shape[[]*Action]{refer("actions"), func(p *parser, n *document.Node) (list []*Action) {
 		if !p.isList(n) {
 			return nil
 		}
@@ -75,8 +77,8 @@ func actionList(branch Branch) shape[[]*Action] {
 		if parent != nil {
 			prefix = parent.Path
 		}
-		for i, item := range n.items {
-			a := &Action{Path: fmt.Sprintf("%s.%s.%d", prefix, branch, i), Line: item.line, Rule: p.rule, Parent: parent, Branch: branch, written: item}
+		for i, item := range n.Items {
+			a := &Action{Path: fmt.Sprintf("%s.%s.%d", prefix, branch, i), Line: item.Line, Rule: p.rule, Parent: parent, Branch: branch, written: item}
 			p.action, p.set.actions[a.Path] = a, a
 			p.set.inOrder = append(p.set.inOrder, a)
 			p.readAction(item)
@@ -90,12 +92,12 @@ func actionList(branch Branch) shape[[]*Action] {
 	}}
 }
 
-func (p *parser) readAction(n *node) {
+func (p *parser) readAction(n *document.Node) {
 	kind, ok := p.kindOf(n)
 	if !ok {
-		for _, item := range n.items {
-			if into := item.get("into"); into != nil { // or each use of it would be reported too
-				p.declare(into.text).open = true
+		for _, item := range n.Items {
+			if into := item.Get("into"); into != nil { // or each use of it would be reported too
+				p.declare(into.Text).open = true
 			}
 		}
 		return
@@ -106,11 +108,11 @@ func (p *parser) readAction(n *node) {
 		p.set.Effects = append(p.set.Effects, kind.name)
 	}
 	if kind.pauses || kind.effect != nil && !kind.effect.ReadOnly {
-		p.changesOrPauses(n.key(kind.name), kind.name)
+		p.changesOrPauses(n.Key(kind.name), kind.name)
 	}
 }
 
-func (p *parser) changesOrPauses(at *node, what string) {
+func (p *parser) changesOrPauses(at *document.Node, what string) {
 	if p.set.notReadOnly = what; p.set.ReadOnly {
 		p.errorf(at, "a read_only rule set cannot use %s", what)
 	}
@@ -124,14 +126,14 @@ func (p *parser) kind(name string) (actionKind, bool) {
 }
 
 // kindOf finds the one action key of a list item.
-func (p *parser) kindOf(n *node) (found actionKind, ok bool) {
+func (p *parser) kindOf(n *document.Node) (found actionKind, ok bool) {
 	defer p.unreadable()()
-	if n.kind != mapNode {
+	if n.Kind != document.Map {
 		p.mismatchOf(n, "an action", "a map such as stop: {}")
 		return found, false
 	}
-	for _, k := range n.keys {
-		kind, isAction := p.kind(k.text)
+	for _, k := range n.Keys {
+		kind, isAction := p.kind(k.Text)
 		if isAction && ok {
 			p.errorf(k, `an item holds one action, but this has %s and %s; start a new item with "-", or indent this key`, found.name, kind.name)
 			return found, false
@@ -143,14 +145,14 @@ func (p *parser) kindOf(n *node) (found actionKind, ok bool) {
 	if ok {
 		return found, true
 	}
-	i := slices.IndexFunc(n.keys, func(k *node) bool { return !slices.Contains(modifiers, k.text) })
+	i := slices.IndexFunc(n.Keys, func(k *document.Node) bool { return !slices.Contains(modifiers, k.Text) })
 	if i < 0 {
 		p.errorf(n, "this item has no action")
 		return found, false
 	}
-	p.unknown(n.keys[i], n.keys[i].text, p.actionNames, "unknown action %q")
-	p.respell(n, n.keys[i], p.actionNames())
-	return p.kind(n.keys[i].text)
+	p.unknown(n.Keys[i], n.Keys[i].Text, p.actionNames, "unknown action %q")
+	p.respell(n, n.Keys[i], p.actionNames())
+	return p.kind(n.Keys[i].Text)
 }
 
 func (p *parser) actionNames() []string {

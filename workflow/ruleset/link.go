@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/suggest"
 )
@@ -13,8 +14,8 @@ import (
 // linkage is what a rule set keeps for Link.
 type linkage struct {
 	broken     bool
-	namedAt    position
-	promptsAt  []position
+	namedAt    document.Position
+	promptsAt  []document.Position
 	callSites  []callSite
 	resultUses []resultUse
 	// The inputs by name, and those that a call must give.
@@ -25,11 +26,11 @@ type linkage struct {
 }
 
 // A callSite is the values of one rule action. With may be nil.
-type callSite struct{ callee, with *node }
+type callSite struct{ callee, with *document.Node }
 
 // A resultUse selects a field from a key that holds a callee's outputs.
 type resultUse struct {
-	at  place
+	at  document.Place
 	ref expr.Ref
 	key *declaration
 }
@@ -102,10 +103,10 @@ func (l linker) names() []string {
 func (l linker) checkCalls(r *reporter, set *RuleSet) {
 	seen := map[string]bool{set.Name: true}
 	for _, call := range set.callSites {
-		callee := l.all[call.callee.text]
+		callee := l.all[call.callee.Text]
 		if callee == nil {
 			// Only a near name is offered: a list of all might show more than the caller may see.
-			name := call.callee.text
+			name := call.callee.Text
 			r.errorf(call.callee, "unknown rule set %q%s", name, suggest.Hint(name, r.candidates(name, l.names)))
 			continue
 		}

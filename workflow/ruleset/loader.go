@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fermata/fermata/internal/core/document"
 )
 
 // A Loader reads and parses rule sets, for the command line, for a served folder and for publishing alike.
@@ -75,7 +77,7 @@ func (l Loader) read(path string) (File, error) {
 		return File{}, err
 	}
 	defer f.Close()
-	content, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	content, err := io.ReadAll(io.LimitReader(f, document.MaxSize+1))
 	return File{Path: path, Content: content}, err
 }
 
@@ -208,7 +210,7 @@ func (l *loading) addPath(path string) {
 func (l *loading) parse(f File) parsedFile {
 	set, problems := parse(f, l.Effects, false)
 	if set.Version == "" {
-		set.Name, set.namedAt = strings.TrimSuffix(filepath.Base(f.Path), filepath.Ext(f.Path)), fileStart
+		set.Name, set.namedAt = strings.TrimSuffix(filepath.Base(f.Path), filepath.Ext(f.Path)), document.Start
 	}
 	return parsedFile{set, problems}
 }

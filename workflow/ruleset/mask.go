@@ -2,6 +2,7 @@ package ruleset
 
 import (
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 )
 
@@ -19,7 +20,7 @@ func addMask(to *map[string]*expr.Mask, key string, m *expr.Mask) {
 	(*to)[key] = (*to)[key].With(m)
 }
 
-func declareSecrets(p *parser, _ *node, fields forms.Fields) {
+func declareSecrets(p *parser, _ *document.Node, fields forms.Fields) {
 	if m := fields.Secrecy(); m != nil {
 		for name, member := range m.Members {
 			addMask(&p.set.secrecy.declared, name, member)
@@ -57,7 +58,7 @@ func (r *RuleSet) MaskOfAnswer(into string) *expr.Mask {
 }
 
 // checkKey refuses a key from which a secret could be guessed: a run's id is a plain digest of it.
-func checkKey(p *parser, n *node, key *expr.Template) {
+func checkKey(p *parser, n *document.Node, key *expr.Template) {
 	for _, hole := range key.Holes() {
 		for _, ref := range hole.Refs() {
 			m := p.set.secrecy.declared[ref.Name]
@@ -65,7 +66,7 @@ func checkKey(p *parser, n *node, key *expr.Template) {
 				m = expr.Marked{Mask: m}.Member(ref.Field).Mask
 			}
 			if m != nil && !ref.Revealed {
-				p.errorf(inside{n, ref.Offset}, "a run's id is made from its key, so readers could test guesses of the secret in %s; "+
+				p.errorf(n.At(ref.Offset), "a run's id is made from its key, so readers could test guesses of the secret in %s; "+
 					"use another input, or reveal()", ref.Name)
 			}
 		}

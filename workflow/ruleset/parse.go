@@ -3,11 +3,13 @@ package ruleset
 import (
 	"bytes"
 	"maps"
+	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/suggest"
 )
 
@@ -64,7 +66,7 @@ func parse(f File, effects []EffectSpec, stored bool) (*RuleSet, Problems) {
 		declared: map[string]*declaration{},
 		scope:    scope{locals: everywhere},
 	}
-	if root := readDocument(p.reporter); root != nil {
+	if root := document.Read(f.Content, p.errorf); root != nil {
 		p.stored = stored
 		set.keys().read(p, root, "a rule set")
 		for _, u := range p.uses {
@@ -75,7 +77,7 @@ func parse(f File, effects []EffectSpec, stored bool) (*RuleSet, Problems) {
 			check()
 		}
 		p.warnOfChosenAnswerers()
-		set.Version, set.Source, set.written = root.digest(), bytes.Clone(f.Content), root
+		set.Version, set.Source, set.written = root.Digest(), bytes.Clone(f.Content), root
 	}
 	for _, names := range []*[]string{&set.Calls, &set.Effects, &set.Vars, &set.Secrets} {
 		slices.Sort(*names)
@@ -100,25 +102,42 @@ func (p *parser) enter(s scope) (leave func()) {
 }
 
 // unknownKey reports a key of the map n.
-func (p *parser) unknownKey(n, k *node, valid []string, what string) {
+func (p *parser) unknownKey(n, k *document.Node, valid []string, what string) {
 	defer p.unreadable()()
 	switch {
-	case slices.Contains(modifiers, k.text) && p.action != nil && what == p.action.Name:
-		p.errorf(k, "%s stands beside %s, not inside it", k.text, what)
-	case n.style == yaml.FlowStyle && n.get(k.text).isNull():
-		p.errorf(k, "unknown key %q in %s; inside { }, put a value that holds a comma in quotes", suggest.Shorten(k.text), what)
+	case slices.Contains(modifiers, k.Text) && p.action != nil && what == p.action.Name:
+		p.errorf(k, "%s stands beside %s, not inside it", k.Text, what)
+	case n.Style == yaml.FlowStyle && n.Get(k.Text).IsNull():
+		p.errorf(k, "unknown key %q in %s; inside { }, put a value that holds a comma in quotes", suggest.Shorten(k.Text), what)
 	default:
-		p.unknown(k, k.text, among(valid...), "unknown key %q in %s", what)
+		p.unknown(k, k.Text, among(valid...), "unknown key %q in %s", what)
 		p.respell(n, k, valid)
 	}
 }
 
 // respell turns a reported key of n into the one that was probably meant, so that what stands
 // under it is checked too, and what it declares is not missed elsewhere.
-func (p *parser) respell(n, k *node, valid []string) {
-	if meant := suggest.Nearest(k.text, p.candidates(k.text, among(valid...))); meant != "" && n.key(meant) == nil {
-		k.text = meant
+func (p *parser) respell(n, k *document.Node, valid []string) {
+	if meant := suggest.Nearest(k.Text, p.candidates(k.Text, among(valid...))); meant != "" && n.Key(meant) == nil {
+		k.Text = meant
 	}
 }
 
 func (p *parser) declaredNames() []string { return slices.Sorted(maps.Keys(p.declared)) }
+
+var onlyComments = regexp.MustCompile(`\A\x{FEFF}?(\s|---|#.*(\n|\z))*\z`)
+
+// ParseValues reads a JSON or YAML map as a rule set's own values are read: numbers stay
+// exact, and dates stay text. An error is [Problems].
+func ParseValues(f File) (map[string]any, error) {
+	r := &reporter{file: f.Path, source: f.Content}
+	if onlyComments.Match(f.Content) {
+		r.errorf(document.Start, "there are no values here; write {} for none")
+	} else if root := document.Read(f.Content, r.errorf); r.errors == 0 {
+		if values, ok := root.Value().(map[string]any); ok {
+			return values, nil
+		}
+		r.errorf(root.Position, `expected names with their values, as in {"amount": 12}, not %s`, root.TypeName())
+	}
+	return nil, r.problems
+}

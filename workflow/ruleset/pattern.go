@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 )
 
@@ -43,7 +44,7 @@ type PatternExample struct {
 	Line       int
 }
 
-var regularExpression = shape[*regexp.Regexp]{typed("string"), func(p *parser, n *node) *regexp.Regexp {
+var regularExpression = shape[*regexp.Regexp]{typed("string"), func(p *parser, n *document.Node) *regexp.Regexp {
 	if !p.admitPattern(n) {
 		return nil
 	}
@@ -59,7 +60,7 @@ var regularExpression = shape[*regexp.Regexp]{typed("string"), func(p *parser, n
 
 // oneOrListOf reads a list, for which a single item may stand.
 func oneOrListOf[V any](item shape[V]) shape[[]V] {
-	return shape[[]V]{either(item.schema, listOf(item).schema), func(p *parser, n *node) (list []V) {
+	return shape[[]V]{either(item.schema, listOf(item).schema), func(p *parser, n *document.Node) (list []V) {
 		for _, each := range oneOrMany(n) {
 			list = append(list, item.read(p, each))
 		}
@@ -77,13 +78,13 @@ var placedExample = record("an example", func(e *PatternExample) table {
 	}
 })
 
-var patternExample = shape[PatternExample]{either(plainText.schema, placedExample.schema), func(p *parser, n *node) (e PatternExample) {
-	if n.kind == mapNode {
+var patternExample = shape[PatternExample]{either(plainText.schema, placedExample.schema), func(p *parser, n *document.Node) (e PatternExample) {
+	if n.Kind == document.Map {
 		e = *placedExample.read(p, n)
 	} else {
 		e.Text = plainText.read(p, n)
 	}
-	e.Line = n.line
+	e.Line = n.Line
 	return e
 }}
 
@@ -122,13 +123,13 @@ func (t *Pattern) keys() table {
 		optional("edit", &t.Edit, patternEdit, "A mechanical fix."),
 		optional("before", &t.Before, plainText, "Code that has the finding."),
 		optional("after", &t.After, plainText, "The same code without it."),
-		{name: "examples", doc: "Tests of the pattern.", schema: examples.schema, read: func(p *parser, n *node) { examples.read(p, n, "examples") }},
+		{name: "examples", doc: "Tests of the pattern.", schema: examples.schema, read: func(p *parser, n *document.Node) { examples.read(p, n, "examples") }},
 	}
 }
 
-var patternRule = record("pattern", (*Pattern).keys).check(func(p *parser, n *node, _ *Pattern) {
+var patternRule = record("pattern", (*Pattern).keys).check(func(p *parser, n *document.Node, _ *Pattern) {
 	for _, name := range []string{"when", "do", "else", "operations"} {
-		if k := p.rule.written.key(name); k != nil {
+		if k := p.rule.written.Key(name); k != nil {
 			p.errorf(k, "a rule with a pattern judges source files, and takes no %s", name)
 		}
 	}
@@ -147,7 +148,7 @@ type patternTotal struct {
 }
 
 // countPattern reports whether the rule set is still within its bound. Only the first pattern past it is a problem.
-func (p *parser) countPattern(n *node, pattern *expr.Pattern) bool {
+func (p *parser) countPattern(n *document.Node, pattern *expr.Pattern) bool {
 	total := &p.patterns
 	if total.seen == nil {
 		total.seen = map[*expr.Pattern]bool{}
@@ -170,11 +171,11 @@ func (p *parser) countPatternsIn(u use) {
 }
 
 // admitPattern reports whether to go on reading a constant pattern. A malformed one is left to its reader to explain.
-func (p *parser) admitPattern(n *node) bool {
-	if p.stored || n.kind != scalarNode {
+func (p *parser) admitPattern(n *document.Node) bool {
+	if p.stored || n.Kind != document.Scalar {
 		return true
 	}
-	pattern, err := expr.CheckPattern(n.text)
+	pattern, err := expr.CheckPattern(n.Text)
 	if errors.Is(err, expr.ErrPatternSize) {
 		p.errorf(n, "%s: %v", p.setting, err)
 		return false
@@ -182,7 +183,7 @@ func (p *parser) admitPattern(n *node) bool {
 	return err != nil || p.countPattern(n, pattern)
 }
 
-var fieldPattern = shape[*expr.Template]{textTemplate.schema, func(p *parser, n *node) *expr.Template {
+var fieldPattern = shape[*expr.Template]{textTemplate.schema, func(p *parser, n *document.Node) *expr.Template {
 	if !hasHole(n) && !p.admitPattern(n) {
 		return expr.Constant("")
 	}

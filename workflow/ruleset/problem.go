@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/suggest"
 )
 
@@ -79,7 +80,7 @@ func (r *reporter) unreadable() (done func()) {
 func (r *reporter) full() bool { return r.errors > maxProblems }
 
 // errorf refuses to publish. A stored version goes on, so what is being read must stay usable.
-func (r *reporter) errorf(at place, format string, args ...any) {
+func (r *reporter) errorf(at document.Place, format string, args ...any) {
 	if r.stored {
 		return
 	}
@@ -88,27 +89,24 @@ func (r *reporter) errorf(at place, format string, args ...any) {
 	}
 }
 
-func (r *reporter) warnf(at place, format string, args ...any) {
+func (r *reporter) warnf(at document.Place, format string, args ...any) {
 	if len(r.problems) < maxProblems {
 		r.add(at, fmt.Sprintf(format, args...), true)
 	}
 }
 
-func (r *reporter) add(at place, message string, warning bool) {
-	if in, ok := at.(inside); ok && in.scalar.sheet != nil {
-		at = in.scalar
-	}
+func (r *reporter) add(at document.Place, message string, warning bool) {
 	problem := Problem{File: r.file, Message: message, Warning: warning}
-	if n, ok := at.(*node); ok && n.sheet != nil {
-		problem.File, problem.Message = n.sheet.file, message+n.hint
+	if n, ok := at.(*document.Node); ok && n.Sheet != nil {
+		problem.File, problem.Message = n.Sheet.File, message+n.Hint
 	}
-	problem.Line, problem.Column = at.locate(r.source)
+	problem.Line, problem.Column = at.Locate(r.source)
 	r.problems = append(r.problems, problem)
 }
 
 // unknown reports a word that is not among the valid ones, with the nearest of them or, if none
 // is near and they are few, all of them. The format takes the word first.
-func (r *reporter) unknown(at place, word string, valid func() []string, format string, args ...any) {
+func (r *reporter) unknown(at document.Place, word string, valid func() []string, format string, args ...any) {
 	words := r.candidates(word, valid)
 	hint := suggest.Hint(word, words)
 	if hint == "" && len(words) > 0 && len(words) <= 30 {

@@ -2,6 +2,7 @@ package ruleset
 
 import (
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 )
 
@@ -22,7 +23,7 @@ type Message struct {
 
 var promptBody = record("a prompt", func(pr *Prompt) table {
 	overArguments := func(scope) scope { return sealed("a prompt sees only its arguments", pr.Arguments.Names()...) }
-	messages := listOf(message).seeing(overArguments).check(func(p *parser, n *node, list []Message) {
+	messages := listOf(message).seeing(overArguments).check(func(p *parser, n *document.Node, list []Message) {
 		if len(list) == 0 {
 			p.errorf(n, "a prompt needs at least one message")
 		}
@@ -42,13 +43,13 @@ var message = convert(record("a message", func(m *Message) table {
 	}
 }), func(m *Message) Message { return *m })
 
-var promptMap = shape[[]*Prompt]{mapSchema(promptBody.schema), func(p *parser, n *node) (prompts []*Prompt) {
+var promptMap = shape[[]*Prompt]{mapSchema(promptBody.schema), func(p *parser, n *document.Node) (prompts []*Prompt) {
 	p.isMap(n, "prompts")
-	for i, k := range n.keys {
-		prompt := promptBody.read(p, n.items[i])
+	for i, k := range n.Keys {
+		prompt := promptBody.read(p, n.Items[i])
 		prompt.Name = p.set.Name + "_" + publicName.read(p, k)
 		prompts = append(prompts, prompt)
-		p.set.promptsAt = append(p.set.promptsAt, k.position)
+		p.set.promptsAt = append(p.set.promptsAt, k.Position)
 	}
 	return prompts
 }}

@@ -1,11 +1,14 @@
 package ruleset
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/suggest"
 )
 
 // A scope is what an expression can see.
@@ -76,13 +79,13 @@ func LateRef(hole *expr.Expr) (expr.Ref, bool) {
 
 // A use is the expressions of one scalar. They are checked once every key has been declared.
 type use struct {
-	scalar *node
+	scalar *document.Node
 	exprs  []*expr.Expr
 	scope  scope
 }
 
 func (p *parser) checkUse(u use) {
-	rest, passed := u.scalar.text, 0
+	rest, passed := u.scalar.Text, 0
 	for _, e := range u.exprs {
 		for _, ref := range e.Refs() {
 			for ; passed < ref.Offset; passed++ {
@@ -95,14 +98,14 @@ func (p *parser) checkUse(u use) {
 			}
 			// A Ref holds only the first field, so the second is read from the text.
 			if m := starterField.FindStringSubmatch(rest); m != nil && m[2] == "" && !slices.Contains(starterFields, m[1]) {
-				p.unknown(inside{u.scalar, ref.Offset}, m[1], among(starterFields...), "unknown field %q of run.started_by")
+				p.unknown(u.scalar.At(ref.Offset), m[1], among(starterFields...), "unknown field %q of run.started_by")
 			}
 		}
 	}
 }
 
 func (p *parser) checkRef(u use, e *expr.Expr, ref expr.Ref) {
-	at := inside{u.scalar, ref.Offset}
+	at := u.scalar.At(ref.Offset)
 	i := slices.IndexFunc(u.scope.locals, func(l local) bool { return l.name == ref.Name })
 	declared := p.declared[ref.Name]
 	switch {
@@ -128,7 +131,7 @@ func (p *parser) checkRef(u use, e *expr.Expr, ref expr.Ref) {
 	}
 }
 
-func (p *parser) checkLate(at place, s scope, e *expr.Expr, ref expr.Ref) {
+func (p *parser) checkLate(at document.Place, s scope, e *expr.Expr, ref expr.Ref) {
 	written := "link"
 	if ref.Name == "secrets" {
 		written = "secrets.NAME"
@@ -149,4 +152,69 @@ func (s scope) names() []string {
 		names[i] = l.name
 	}
 	return names
+}
+
+// A declaration is all that is known of one context key, from every place that writes it.
+type declaration struct {
+	// open is set once something writes a value of unknown form. Until then the key holds a
+	// map of fields, or the outputs of one of callees.
+	open    bool
+	fields  map[string]bool
+	callees map[string]bool
+}
+
+// contextKey names a key without declaring it.
+var contextKey = plainText.check(func(p *parser, n *document.Node, name string) {
+	if p.checkName(n) && slices.Contains(reservedNames, name) {
+		p.errorf(n, "%q is reserved; choose another name", name)
+	}
+}).describedAs(func() schema { return schema{"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$"} })
+
+// openKey declares a key that may hold anything.
+var openKey = contextKey.then(func(p *parser, _ *document.Node, name string) { p.declare(name).open = true })
+
+func (p *parser) checkName(n *document.Node) bool {
+	ok := expr.ValidName(n.Text)
+	if !ok {
+		p.errorf(n, "%q cannot be a name: use letters, digits and _, with no digit first and no keyword such as in or null", suggest.Shorten(n.Text))
+	}
+	return ok
+}
+
+func (p *parser) declare(name string) *declaration {
+	if name == "" {
+		return &declaration{}
+	}
+	if p.declared[name] == nil {
+		p.declared[name] = &declaration{}
+	}
+	return p.declared[name]
+}
+
+func (d *declaration) holds(fields []string) {
+	if d.fields == nil {
+		d.fields = map[string]bool{}
+	}
+	for _, name := range fields {
+		d.fields[name] = true
+	}
+}
+
+func (d *declaration) holdsOutputsOf(callee string) {
+	if d.callees == nil {
+		d.callees = map[string]bool{}
+	}
+	d.callees[callee] = true
+}
+
+func (d *declaration) fieldNames() []string { return slices.Sorted(maps.Keys(d.fields)) }
+
+func (p *parser) checkField(at document.Place, ref expr.Ref, d *declaration) {
+	switch {
+	case d.open, ref.Field == "", d.fields[ref.Field]:
+	case d.callees != nil:
+		p.set.resultUses = append(p.set.resultUses, resultUse{at, ref, d})
+	case d.fields != nil:
+		p.unknown(at, ref.Field, d.fieldNames, "unknown field %q of %s", ref.Name)
+	}
 }

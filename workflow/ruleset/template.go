@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 )
 
@@ -13,8 +14,8 @@ var (
 
 	anyTemplate = shape[*expr.Template]{func() schema { return schema{} }, (*parser).template}
 
-	textTemplate = shape[*expr.Template]{typed("string"), func(p *parser, n *node) *expr.Template {
-		if _, isText := n.scalar.(string); isText {
+	textTemplate = shape[*expr.Template]{typed("string"), func(p *parser, n *document.Node) *expr.Template {
+		if _, isText := n.Scalar.(string); isText {
 			return p.template(n)
 		}
 		text, _ := p.text(n)
@@ -22,8 +23,8 @@ var (
 	}}
 
 	// inputsTemplate gives a map. What it holds is checked by checkInputs.
-	inputsTemplate = shape[*expr.Template]{either(typed("object"), holeSchema), func(p *parser, n *node) *expr.Template {
-		if !hasHole(n) && (!p.isMap(n, p.setting) || n.isNull()) {
+	inputsTemplate = shape[*expr.Template]{either(typed("object"), holeSchema), func(p *parser, n *document.Node) *expr.Template {
+		if !hasHole(n) && (!p.isMap(n, p.setting) || n.IsNull()) {
 			return nil
 		}
 		return p.template(n)
@@ -32,32 +33,34 @@ var (
 
 func holeSchema() schema { return schema{"type": "string", "pattern": `\{\{`} }
 
-func hasHole(n *node) bool { return n.kind == scalarNode && strings.Contains(n.text, "{{") }
+func hasHole(n *document.Node) bool {
+	return n.Kind == document.Scalar && strings.Contains(n.Text, "{{")
+}
 
 // orHole checks a constant now, and leaves a value with holes to the run.
 func orHole[V any](s shape[V]) shape[*expr.Template] {
-	return shape[*expr.Template]{either(s.schema, holeSchema), func(p *parser, n *node) *expr.Template {
+	return shape[*expr.Template]{either(s.schema, holeSchema), func(p *parser, n *document.Node) *expr.Template {
 		if hasHole(n) {
 			return p.template(n)
 		}
 		s.read(p, n)
-		return expr.Constant(n.value())
+		return expr.Constant(n.Value())
 	}}
 }
 
-func (p *parser) expression(n *node) *expr.Expr {
+func (p *parser) expression(n *document.Node) *expr.Expr {
 	defer p.unreadable()()
-	if n.kind == listNode {
+	if n.Kind == document.List {
 		p.errorf(n, `%s takes an expression; put a list in quotes, as in "[1, 2]"`, p.setting)
 		return nil
 	}
-	if n.kind != scalarNode || n.isNull() {
+	if n.Kind != document.Scalar || n.IsNull() {
 		p.mismatch(n, "an expression")
 		return nil
 	}
-	source, isText := n.scalar.(string)
+	source, isText := n.Scalar.(string)
 	if !isText {
-		source = expr.Text(n.scalar)
+		source = expr.Text(n.Scalar)
 	}
 	e, err := expr.Compile(source)
 	switch {
@@ -72,26 +75,26 @@ func (p *parser) expression(n *node) *expr.Expr {
 }
 
 // template never gives nil.
-func (p *parser) template(n *node) *expr.Template {
-	if n.kind == listNode || n.kind == mapNode {
-		items := make([]*expr.Template, len(n.items))
-		for i, item := range n.items {
+func (p *parser) template(n *document.Node) *expr.Template {
+	if n.Kind == document.List || n.Kind == document.Map {
+		items := make([]*expr.Template, len(n.Items))
+		for i, item := range n.Items {
 			items[i] = p.template(item)
 		}
-		if n.kind == listNode {
+		if n.Kind == document.List {
 			return expr.List(items)
 		}
-		for _, k := range n.keys {
+		for _, k := range n.Keys {
 			if hasHole(k) {
 				p.errorf(k, `a key cannot hold a hole; build the whole map in one, as in "{{ {name: 1} }}"`)
 			}
 		}
-		return expr.Map(n.names(), items)
+		return expr.Map(n.Names(), items)
 	}
 	if !hasHole(n) {
-		return expr.Constant(n.scalar)
+		return expr.Constant(n.Scalar)
 	}
-	t, err := expr.CompileTemplate(n.text)
+	t, err := expr.CompileTemplate(n.Text)
 	if err != nil {
 		p.compileError(n, err)
 		return expr.Constant(nil)
@@ -100,17 +103,17 @@ func (p *parser) template(n *node) *expr.Template {
 	return t
 }
 
-func (p *parser) compileError(n *node, err error) {
+func (p *parser) compileError(n *document.Node, err error) {
 	defer p.unreadable()()
-	var at place = n
+	var at document.Place = n
 	if mistake, ok := errors.AsType[*expr.Error](err); ok {
-		at = inside{n, mistake.Offset}
+		at = n.At(mistake.Offset)
 	}
 	p.errorf(at, "%v", err)
 }
 
 // identity is a template whose value tells one start from another.
-var identity = textTemplate.check(func(p *parser, n *node, _ *expr.Template) {
+var identity = textTemplate.check(func(p *parser, n *document.Node, _ *expr.Template) {
 	if !hasHole(n) {
 		p.warnf(n, `%s has no {{ hole }}, so every start after the first counts as a repeat`, p.setting)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 )
 
@@ -54,8 +55,8 @@ type Expectation struct {
 	Findings, Effects []map[string]any
 }
 
-var goldenTest = convert(record("a test", (*Test).keys).then(func(_ *parser, n *node, t *Test) {
-	t.Line = n.line
+var goldenTest = convert(record("a test", (*Test).keys).then(func(_ *parser, n *document.Node, t *Test) {
+	t.Line = n.Line
 }), func(t *Test) Test { return *t })
 
 func (t *Test) keys() table {
@@ -74,10 +75,10 @@ func (t *Test) keys() table {
 }
 
 func (e *Expectation) keys() table {
-	outputs := literalMap.then(func(p *parser, n *node, _ map[string]any) {
-		for _, k := range n.keys {
-			if p.set.Outputs.Get(k.text) == nil {
-				p.unknown(k, k.text, p.set.Outputs.Names, "%q is not an output")
+	outputs := literalMap.then(func(p *parser, n *document.Node, _ map[string]any) {
+		for _, k := range n.Keys {
+			if p.set.Outputs.Get(k.Text) == nil {
+				p.unknown(k, k.Text, p.set.Outputs.Names, "%q is not an output")
 			}
 		}
 	})
@@ -94,13 +95,13 @@ func (e *Expectation) keys() table {
 
 // partialList reads maps, for which a word stands for the first key. With more keys than that, no other is valid.
 func partialList(keys ...string) shape[[]map[string]any] {
-	item := shape[map[string]any]{either(typed("string"), typed("object")), func(p *parser, n *node) map[string]any {
-		if n.kind == scalarNode {
+	item := shape[map[string]any]{either(typed("string"), typed("object")), func(p *parser, n *document.Node) map[string]any {
+		if n.Kind == document.Scalar {
 			return map[string]any{keys[0]: plainText.read(p, n)}
 		}
-		for _, k := range n.keys {
-			if len(keys) > 1 && !slices.Contains(keys, k.text) {
-				p.unknown(k, k.text, among(keys...), "unknown key %q in %s", p.setting)
+		for _, k := range n.Keys {
+			if len(keys) > 1 && !slices.Contains(keys, k.Text) {
+				p.unknown(k, k.Text, among(keys...), "unknown key %q in %s", p.setting)
 			}
 		}
 		return literalMap.read(p, n)
@@ -118,33 +119,33 @@ var submission = record("an answer", func(a *Answer) table {
 	}
 })
 
-var answer = shape[Answer]{either(choice("expire").schema, submission.schema), func(p *parser, n *node) Answer {
-	if n.kind != scalarNode {
+var answer = shape[Answer]{either(choice("expire").schema, submission.schema), func(p *parser, n *document.Node) Answer {
+	if n.Kind != document.Scalar {
 		return *submission.read(p, n)
 	}
-	if n.text != "expire" {
+	if n.Text != "expire" {
 		p.mismatchOf(n, "an answer", "the word expire, or a map with values")
 	}
 	return Answer{Expire: true}
 }}
 
-var effectResult = shape[EffectResult]{anyTemplate.schema, func(p *parser, n *node) EffectResult {
-	failure := n.get("error")
-	if failure == nil || len(n.keys) > 1 {
-		return EffectResult{Value: n.value()}
+var effectResult = shape[EffectResult]{anyTemplate.schema, func(p *parser, n *document.Node) EffectResult {
+	failure := n.Get("error")
+	if failure == nil || len(n.Keys) > 1 {
+		return EffectResult{Value: n.Value()}
 	}
-	text := expr.Text(failure.value())
+	text := expr.Text(failure.Value())
 	if text == "" {
 		p.errorf(failure, "error needs a message")
 	}
 	return EffectResult{Error: text}
 }}
 
-var textMap = shape[map[string]string]{mapSchema(either(typed("string"), typed("number"), typed("boolean"))), func(p *parser, n *node) map[string]string {
+var textMap = shape[map[string]string]{mapSchema(either(typed("string"), typed("number"), typed("boolean"))), func(p *parser, n *document.Node) map[string]string {
 	p.isMap(n, p.setting)
-	m := make(map[string]string, len(n.keys))
-	for i, k := range n.keys {
-		m[k.text] = plainText.read(p, n.items[i])
+	m := make(map[string]string, len(n.Keys))
+	for i, k := range n.Keys {
+		m[k.Text] = plainText.read(p, n.Items[i])
 	}
 	return m
 }}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/suggest"
 )
@@ -39,14 +40,14 @@ type Cron struct {
 // A Webhook is signed with the secret named Secret. Signature is github or standard.
 type Webhook struct{ Secret, Signature string }
 
-var triggerList = listOf(trigger).then(func(p *parser, n *node, triggers []*Trigger) {
+var triggerList = listOf(trigger).then(func(p *parser, n *document.Node, triggers []*Trigger) {
 	webhooks := 0
 	for i, t := range triggers {
 		if t.Webhook == nil {
 			continue
 		}
 		if webhooks++; webhooks > 1 {
-			p.errorf(n.items[i], "a rule set can have only one webhook")
+			p.errorf(n.Items[i], "a rule set can have only one webhook")
 		}
 	}
 	if p.set.Internal && len(triggers) > 0 {
@@ -56,10 +57,10 @@ var triggerList = listOf(trigger).then(func(p *parser, n *node, triggers []*Trig
 
 var trigger = record("a trigger", func(t *Trigger) table {
 	source := func(name, doc string, keys func() table, sees ...string) key {
-		return key{name: name, doc: doc, schema: func() schema { return keys().schema() }, read: func(p *parser, n *node) {
+		return key{name: name, doc: doc, schema: func() schema { return keys().schema() }, read: func(p *parser, n *document.Node) {
 			defer p.enter(sealed("a trigger runs before there is a context", append(sees, "now", "vars")...))()
 			if keys().read(p, n, name) {
-				checkInputs(p.reporter, n, n.get("inputs"), p.set)
+				checkInputs(p.reporter, n, n.Get("inputs"), p.set)
 			}
 		}}
 	}
@@ -68,10 +69,10 @@ var trigger = record("a trigger", func(t *Trigger) table {
 		source("webhook", "Start on a signed POST to /hooks/RULESET.", t.webhookKeys, "body", "headers"),
 		source("nats", "Start on a NATS message.", t.natsKeys, "body", "headers", "subject"),
 	}
-}).then(func(_ *parser, n *node, t *Trigger) {
-	t.Line = n.line
-}).check(func(p *parser, n *node, _ *Trigger) {
-	if len(n.keys) != 1 {
+}).then(func(_ *parser, n *document.Node, t *Trigger) {
+	t.Line = n.Line
+}).check(func(p *parser, n *document.Node, _ *Trigger) {
+	if len(n.Keys) != 1 {
 		p.errorf(n, "a trigger is exactly one of cron, webhook or nats")
 	}
 })
@@ -113,15 +114,15 @@ func (t *Trigger) startKeys() table {
 }
 
 // secretName never quotes what it refuses, which may be the secret itself.
-var secretName = shape[string]{holeSchema, func(p *parser, n *node) string {
-	t, err := expr.CompileTemplate(n.text)
+var secretName = shape[string]{holeSchema, func(p *parser, n *document.Node) string {
+	t, err := expr.CompileTemplate(n.Text)
 	if err == nil && len(t.Holes()) == 1 && len(t.Parts([]any{nil})) == 1 {
 		if ref, ok := LateRef(t.Holes()[0]); ok && ref.Name == "secrets" {
 			p.set.Secrets = append(p.set.Secrets, ref.Field)
 			return ref.Field
 		}
 	}
-	if n.kind != refusedNode {
+	if n.Kind != document.Refused {
 		p.errorf(n, `secret must be "{{ secrets.NAME }}", with the value in the server's FERMATA_SECRET_NAME`)
 	}
 	return ""

@@ -87,7 +87,7 @@ func play(ctx context.Context, rs *ruleset.RuleSet, all map[string]*ruleset.Rule
 		return nil, err
 	}
 	p.Inputs = inputs
-	return p, untilStill(ctx, p.advance)
+	return p, runUntilStopped(ctx, p.advance)
 }
 
 var fingerprintShape = regexp.MustCompile(`^[0-9a-f]{32}$`)
@@ -127,7 +127,7 @@ func (p *player) advance(ctx context.Context) (bool, error) {
 		return true, p.do(ctx, report)
 	}
 	switch {
-	case s.Status == run.Running:
+	case s.Status == run.StatusRunning:
 		return true, p.do(ctx, run.Tick{})
 	case !s.Until.IsZero():
 		p.env.Now = s.Until

@@ -55,9 +55,9 @@ func (p *player) differences(want ruleset.Expectation) (failures []string) {
 	fail := func(format string, args ...any) { failures = append(failures, fmt.Sprintf(format, args...)) }
 	s := p.state
 	// A test that says nothing of the status does not pass by failing or by stopping half way.
-	unexpected := want.Status == "" && want.Error == "" && (s.Failure != nil || s.Status == run.Running)
+	unexpected := want.Status == "" && want.Error == "" && (s.Failure != nil || s.Status == run.StatusRunning)
 	if unexpected || want.Status != "" && want.Status != string(s.Status) {
-		fail("the status is %s, not %s%s", s.Status, cmp.Or(want.Status, string(run.Completed)), p.reason())
+		fail("the status is %s, not %s%s", s.Status, cmp.Or(want.Status, string(run.StatusCompleted)), p.reason())
 	}
 	switch f := s.Failure; {
 	case want.Error == "":

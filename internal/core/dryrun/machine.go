@@ -39,8 +39,8 @@ func (m *machine) do(ctx context.Context, command run.Command) error {
 	return err
 }
 
-// untilStill calls advance until it has nothing more to give the run.
-func untilStill(ctx context.Context, advance func(context.Context) (moved bool, _ error)) error {
+// runUntilStopped calls advance until it has nothing more to give the run.
+func runUntilStopped(ctx context.Context, advance func(context.Context) (moved bool, _ error)) error {
 	for range maxStops {
 		if moved, err := advance(ctx); err != nil || !moved {
 			return err

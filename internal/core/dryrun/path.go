@@ -58,8 +58,8 @@ func (p *path) follow(event run.Event, rulesets map[string]*ruleset.RuleSet) {
 	}
 }
 
-// deed says what a step did, without what differs between any two runs.
-func (s step) deed() string {
+// outcome says what a step did, without what differs between any two runs.
+func (s step) outcome() string {
 	switch e := s.event.(type) {
 	case *run.RuleEvaluated:
 		return expr.Text([]any{e.Fired, e.Set, e.Append})
@@ -95,7 +95,7 @@ func firstDifference(before, after []step, old, draft map[string]*ruleset.RuleSe
 		side := &after
 		switch {
 		case len(before) > 0 && len(after) > 0 && before[0].sameRule(after[0]):
-			if before[0].deed() != after[0].deed() {
+			if before[0].outcome() != after[0].outcome() {
 				return after[0]
 			}
 			before, after = before[1:], after[1:]
@@ -168,8 +168,8 @@ func changedKeys(a, b map[string]any) (keys []string) {
 	return slices.Compact(keys)
 }
 
-// sameCourse compares all but the outputs.
-func (v Verdict) sameCourse(w Verdict) bool {
+// samePath compares all but the outputs.
+func (v Verdict) samePath(w Verdict) bool {
 	return v.Status == w.Status && v.Decision == w.Decision && v.Error == w.Error &&
 		slices.Equal(v.Findings, w.Findings) && slices.Equal(v.Asked, w.Asked) && slices.Equal(v.Performed, w.Performed)
 }

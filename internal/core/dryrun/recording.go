@@ -88,15 +88,15 @@ func (r *Recording) Add(event run.Event, at time.Time) {
 		r.varReads = append(r.varReads, timed{Event: e, at: at})
 	case *run.Retried:
 		r.retries = append(r.retries, at)
-	case *run.RanOut:
+	case *run.TimedOut:
 		r.timedOut = true
 	case *run.Yielded:
 		r.midway = true
-	case *run.CalledOff:
+	case *run.Cancelled:
 		r.cancelledAt = at
 		return
 	}
-	r.midway = r.midway && s.Status == run.Running && s.Awaiting == 0
+	r.midway = r.midway && s.Status == run.StatusRunning && s.Awaiting == 0
 }
 
 // add comes before the event is applied, so that the form is as the event found it.
@@ -132,7 +132,7 @@ func rolesOf(by access.Actor, f *run.Form) (roles []string) {
 
 // standsAt reports whether the run is still stopped at a form, or was when it was cancelled.
 func (r *Recording) standsAt(f *run.Form) bool {
-	return r.state.Pause == f.Pause || r.state.Status == run.Cancelled && f.Closed == fault.Cancelled
+	return r.state.Pause == f.Pause || r.state.Status == run.StatusCancelled && f.Closed == fault.Cancelled
 }
 
 func (r *Recording) stopAt(s *stop) *stop {

@@ -73,7 +73,7 @@ func (r *Recording) Replay(ctx context.Context, draft map[string]*ruleset.RuleSe
 		return c, err
 	default:
 		c.ChangedOutputs = changedKeys(c.Before.Outputs, c.After.Outputs)
-		c.Changed = c.ChangedOutputs != nil || !c.Before.sameCourse(c.After) || !slices.Equal(r.requests, p.draft.requests)
+		c.Changed = c.ChangedOutputs != nil || !c.Before.samePath(c.After) || !slices.Equal(r.requests, p.draft.requests)
 	}
 	if p.draft.state.Started() && (c.Changed || c.Unknown != "") {
 		first := firstDifference(r.steps, p.draft.steps, r.Rulesets, draft)
@@ -144,7 +144,7 @@ func (p *replayer) play(ctx context.Context) error {
 	if err := p.do(ctx, run.Start{Origin: old.Origin, Inputs: inputs}); err != nil {
 		return err
 	}
-	return untilStill(ctx, p.advance)
+	return runUntilStopped(ctx, p.advance)
 }
 
 func (p *replayer) inputs(ctx context.Context) (map[string]any, error) {
@@ -175,14 +175,14 @@ func (p *replayer) advance(ctx context.Context) (moved bool, _ error) {
 	}
 	switch {
 	case s.Awaiting > 0:
-		return p.standStill(ctx)
-	case s.Status == run.Running:
+		return p.endOfRecord(ctx)
+	case s.Status == run.StatusRunning:
 		return true, p.do(ctx, run.Tick{})
 	case !s.Until.IsZero():
 		return p.wait(ctx)
 	case s.Pause > 0:
 		return p.answer(ctx, s.Form(s.Pause))
-	case s.Status == run.Failed && len(p.retries) > 0:
+	case s.Status == run.StatusFailed && len(p.retries) > 0:
 		p.moveTo(p.retries[0])
 		p.retries = p.retries[1:]
 		return true, p.do(ctx, run.Retry{})

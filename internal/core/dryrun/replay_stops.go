@@ -34,8 +34,8 @@ func (s *stop) next() (t timed, ok bool) {
 	return t, true
 }
 
-// standStill is for a draft that has come to the end of the record.
-func (p *replayer) standStill(ctx context.Context) (bool, error) {
+// endOfRecord is for a draft that has come to the end of the record.
+func (p *replayer) endOfRecord(ctx context.Context) (bool, error) {
 	if p.cancelledAt.IsZero() {
 		return false, nil
 	}
@@ -47,11 +47,11 @@ func (p *replayer) wait(ctx context.Context) (bool, error) {
 	if recorded := p.take(placeOfWait(p.draft.state)); recorded != nil {
 		ended, ok := recorded.next()
 		if !ok {
-			return p.standStill(ctx)
+			return p.endOfRecord(ctx)
 		}
 		end = ended.at
-	} else if end.After(p.horizon) && (!old.Ended() || old == run.Cancelled) {
-		return p.standStill(ctx)
+	} else if end.After(p.horizon) && (!old.Ended() || old == run.StatusCancelled) {
+		return p.endOfRecord(ctx)
 	}
 	p.moveTo(end)
 	return true, p.do(ctx, run.Tick{})
@@ -103,7 +103,7 @@ func (p *replayer) answer(ctx context.Context, f *run.Form) (bool, error) {
 	came, ok := recorded.next()
 	switch {
 	case !ok && (f.ExpiresAt.After(p.horizon) || f.ExpiresAt.Equal(recorded.form.ExpiresAt) || recorded.form.Held != nil):
-		return p.standStill(ctx)
+		return p.endOfRecord(ctx)
 	case !ok || !came.at.Before(f.ExpiresAt): // the timer comes first
 		p.moveTo(f.ExpiresAt)
 		if _, expired := came.Event.(*run.FormExpired); expired {

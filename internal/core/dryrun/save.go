@@ -22,7 +22,7 @@ func (r *Recording) AsTest(ctx context.Context, name string) (string, error) {
 	switch s := r.state; {
 	case s.LinkedFrom != uuid.Nil:
 		return "", errors.New("a run that began from a many-use link has no inputs of its own; save the run that it came from")
-	case s.Status == run.Running, s.Status == run.Cancelled, r.timedOut, len(r.retries) > 0:
+	case s.Status == run.StatusRunning, s.Status == run.StatusCancelled, r.timedOut, len(r.retries) > 0:
 		return "", errors.New("a test cannot repeat a run that is running, was cancelled or retried, or timed out")
 	}
 	scenario, v := r.scenario(), r.verdict()

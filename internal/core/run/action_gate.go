@@ -158,7 +158,7 @@ type Granted struct {
 
 // Decision is allow or deny once a rule set with checks has completed, and else empty.
 func (s *State) Decision() string {
-	if s.Status != Completed {
+	if s.Status != StatusCompleted {
 		return ""
 	}
 	return s.Frames[0].Decision

@@ -30,7 +30,7 @@ func (d *decision) ask(_ *ruleset.Action, step *ruleset.Human) error {
 	if err != nil {
 		return err
 	}
-	for _, fill := range []func(*Terms, *ruleset.Human) error{d.fillContent, d.fillUse, d.fillPeople, d.fillChasing} {
+	for _, fill := range []func(*Terms, *ruleset.Human) error{d.fillContent, d.fillUse, d.fillPeople, d.fillReminders} {
 		if err := fill(&terms, step); err != nil {
 			return err
 		}
@@ -121,7 +121,7 @@ func (d *decision) fillPeople(t *Terms, step *ruleset.Human) error {
 	return nil
 }
 
-func (d *decision) fillChasing(t *Terms, step *ruleset.Human) (err error) {
+func (d *decision) fillReminders(t *Terms, step *ruleset.Human) (err error) {
 	if t.RemindEvery, err = d.duration("remind_every", step.RemindEvery, time.Second); err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func (d *decision) notify(actions []*ruleset.Action, people []string) error {
 	}
 	d.budget.deadline = d.env.Elapsed() + min(d.ruleset().Timeout, time.Minute)
 	for _, a := range actions {
-		effect, err := d.intend(a, f.Pause, map[string]any{"link": nil, "assignees": addresses})
+		effect, err := d.newEffect(a, f.Pause, map[string]any{"link": nil, "assignees": addresses})
 		switch {
 		case errors.Is(err, context.Canceled):
 			return &envError{err}
@@ -166,15 +166,15 @@ func (d *decision) notify(actions []*ruleset.Action, people []string) error {
 	return nil
 }
 
-// chase escalates and reminds. Reminders that fell due while the server was down become one.
-func (d *decision) chase(f *Form) error {
+// remindAndEscalate escalates and reminds. Reminders that fell due while the server was down become one.
+func (d *decision) remindAndEscalate(f *Form) error {
 	if f.Machine {
 		return nil
 	}
 	step := f.Step(d.env.Rulesets)
 	if d.reached(f.RemindAt) {
 		reminded := &FormReminded{Pause: f.Pause}
-		if !d.env.Stored.crowded() {
+		if !d.env.Stored.nearlyFull() {
 			reminded.Next = d.env.Now.Add(f.RemindEvery)
 		}
 		d.emit(reminded)
@@ -203,7 +203,7 @@ func (d *decision) expire(f *Form) {
 		onExpire = f.Step(d.env.Rulesets).OnExpire
 	}
 	if len(onExpire) == 0 {
-		d.emit(&Lapsed{})
+		d.emit(&Expired{})
 	} else {
 		d.enter(onExpire)
 	}
@@ -223,7 +223,7 @@ func (e *FormOpened) apply(s *State, _ time.Time) {
 		f.frames = cloneFrames(s.Frames)
 	}
 	s.openForm(f)
-	s.Status = Paused
+	s.Status = StatusPaused
 }
 
 // FormExpired closes a link at its deadline.
@@ -231,7 +231,7 @@ type FormExpired struct {
 	Pause int `json:"pause" show:"all"`
 }
 
-func (e *FormExpired) apply(s *State, _ time.Time) { s.abandon(e.Pause, fault.Expired) }
+func (e *FormExpired) apply(s *State, _ time.Time) { s.closeUnanswered(e.Pause, fault.Expired) }
 
 // Replay implements [Input].
 func (e *FormExpired) Replay() Replay { return Replay{Pause: e.Pause} }
@@ -242,9 +242,9 @@ type FormClosed struct {
 	By    access.Actor `json:"by,omitzero" show:"all"`
 }
 
-func (e *FormClosed) apply(s *State, _ time.Time) { s.abandon(e.Pause, fault.Cancelled) }
+func (e *FormClosed) apply(s *State, _ time.Time) { s.closeUnanswered(e.Pause, fault.Cancelled) }
 
-func (s *State) abandon(pause int, reason fault.Code) {
+func (s *State) closeUnanswered(pause int, reason fault.Code) {
 	s.closeForm(s.Form(pause), reason)
 	if pause == s.Pause {
 		s.resume()

@@ -25,7 +25,7 @@ func (d *decision) receive(_ *ruleset.Action, step *ruleset.Receive) error {
 	}
 	var sends []*Effect
 	for _, a := range step.Send {
-		effect, err := d.intend(a, terms.Pause, map[string]any{"link": nil})
+		effect, err := d.newEffect(a, terms.Pause, map[string]any{"link": nil})
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ type ReceiveOpened FormOpened
 func (e *ReceiveOpened) apply(s *State, _ time.Time) {
 	e.Position.apply(s)
 	s.openForm(&Form{Terms: e.Terms, Machine: true})
-	s.Status = Waiting
+	s.Status = StatusWaiting
 }
 
 // Received resumes the run with a callback's JSON. It is its own command.

@@ -88,7 +88,7 @@ func (d *decision) finish() error {
 	}
 	d.charge()
 	if len(d.Frames) == 1 {
-		d.emit(&Finished{Outputs: outputs, Secrets: f.Secrets.of(outputs), Spent: f.Spent})
+		d.emit(&Completed{Outputs: outputs, Secrets: f.Secrets.of(outputs), Spent: f.Spent})
 		return nil
 	}
 	d.emit(&Returned{d.place(), f.Spent})

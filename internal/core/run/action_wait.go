@@ -45,7 +45,7 @@ type WaitStarted struct {
 
 func (e *WaitStarted) apply(s *State, _ time.Time) {
 	e.Position.apply(s)
-	s.Status, s.Until = Waiting, e.Until
+	s.Status, s.Until = StatusWaiting, e.Until
 }
 
 // WaitEnded resumes the run after its timer.

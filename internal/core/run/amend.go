@@ -59,7 +59,7 @@ func (e *FormRevoked) decide(d *decision) error {
 		return nil
 	}
 	// Without assignees nobody is told, since it may be notify that sent the link astray.
-	return d.tell(f, f.WaitingFor())
+	return d.notifyNewcomers(f, f.WaitingFor())
 }
 
 func (e *FormRevoked) apply(s *State, _ time.Time) { s.Form(e.Pause).Nonce = e.Nonce }

@@ -70,7 +70,7 @@ func (d *decision) timeOut() {
 		Message: fmt.Sprintf("%s ran past its timeout of %s", rs.Name, expr.FormatDuration(rs.Timeout)),
 	}, d.action())
 	if depth == 0 {
-		d.emit(&RanOut{Error: failure, Position: d.stop()})
+		d.emit(&TimedOut{Error: failure, Position: d.stop()})
 	} else {
 		d.raise(failure, depth, nil)
 	}

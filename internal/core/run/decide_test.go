@@ -206,7 +206,7 @@ func TestTheBudgetInterruptsAnExpression(t *testing.T) {
 	var elapsed time.Duration
 	env := Env{Rulesets: sets, Slice: time.Hour, Elapsed: func() time.Duration { elapsed += time.Millisecond; return elapsed }}
 	s := &State{}
-	if _, err := Decide(t.Context(), s, Start{Origin: Origin{Ruleset: "a"}}, env); err != nil || s.Status != TimedOut || s.Failure.Rule != "slow" {
+	if _, err := Decide(t.Context(), s, Start{Origin: Origin{Ruleset: "a"}}, env); err != nil || s.Status != StatusTimedOut || s.Failure.Rule != "slow" {
 		t.Errorf("got %s, %v, %v", s.Status, s.Failure, err)
 	}
 }

@@ -107,7 +107,7 @@ func (d *decision) raise(failure *Failure, depth int, from *ruleset.Action) {
 		}
 	}
 	failure.fatal = false
-	d.emit(&Broke{Error: failure, Position: d.stop()})
+	d.emit(&Failed{Error: failure, Position: d.stop()})
 }
 
 // handler returns the nearest action, from a outwards, whose on_error is not already running.

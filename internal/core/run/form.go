@@ -188,10 +188,10 @@ func (s *State) Scope(f *Form, env Env) expr.Scope {
 	frames := s.framesAt(f)
 	frame := *frames[len(frames)-1]
 	frame.Context, frame.Locals = maps.Clone(frame.Context), maps.Clone(frame.Locals)
-	return s.asAt(f).scopeOf(&frame, &env)
+	return s.atPause(f).scopeOf(&frame, &env)
 }
 
-// asAt returns what expressions read of a run beside its frame, as it was when f paused it.
-func (s *State) asAt(f *Form) *State {
+// atPause returns what expressions read of a run beside its frame, as it was when f paused it.
+func (s *State) atPause(f *Form) *State {
 	return &State{ID: s.ID, Origin: s.Origin, Submitted: f.submitted}
 }

@@ -91,18 +91,18 @@ func (c HandOver) decide(d *decision) error {
 	case len(f.Assignees)+len(f.HandedOver) >= 2*maxPeople, len(f.moves) >= 2*maxPeople:
 		return fault.New(fault.Conflict, "this form has been handed over too often")
 	}
-	switch reason, err := c.objection(d, f); {
+	switch reason, err := c.refusal(d, f); {
 	case err != nil:
 		return &envError{err}
 	case reason != "":
 		return fault.From(forms.Errors{"to": reason})
 	}
 	d.emit(&FormHandedOver{Pause: f.Pause, By: c.By.Actor, To: c.To})
-	return d.tell(f, []string{c.To})
+	return d.notifyNewcomers(f, []string{c.To})
 }
 
-// objection says why the form could not be finished after the hand-over, or is empty.
-func (c HandOver) objection(d *decision, f *Form) (string, error) {
+// refusal says why the form could not be finished after the hand-over, or is empty.
+func (c HandOver) refusal(d *decision, f *Form) (string, error) {
 	after := *f
 	after.move(move{c.By.Email, c.To})
 	switch able, err := d.answerers(&after, []string{c.To}); {
@@ -123,8 +123,8 @@ func (c HandOver) objection(d *decision, f *Form) (string, error) {
 	return d.shortfall(&after, after.everAsked())
 }
 
-// tell runs a form's notify for people who are new to it. Only the form that the run is stopped at has a scope for that.
-func (d *decision) tell(f *Form, people []string) error {
+// notifyNewcomers runs a form's notify for people who are new to it. Only the form that the run is stopped at has a scope for that.
+func (d *decision) notifyNewcomers(f *Form, people []string) error {
 	if f.Pause != d.Pause || len(people) == 0 {
 		return nil
 	}
@@ -206,7 +206,7 @@ func (e *FormReassigned) decide(d *decision) error {
 	if f.Machine {
 		return fault.New(fault.Conflict, "the run waits for a callback, which has no assignees")
 	}
-	switch reason, err := e.objection(d, *f); {
+	switch reason, err := e.refusal(d, *f); {
 	case err != nil:
 		return &envError{err}
 	case reason != "":
@@ -215,13 +215,13 @@ func (e *FormReassigned) decide(d *decision) error {
 	newcomers := slices.DeleteFunc(slices.Clone(e.Assignees), func(person string) bool { return slices.Contains(f.Assignees, person) })
 	d.emit(e)
 	pending := len(d.Effects)
-	err := d.tell(f, newcomers)
+	err := d.notifyNewcomers(f, newcomers)
 	e.Notified = len(d.Effects) > pending
 	return err
 }
 
-// objection says why f could not be finished by its new assignees, or is empty.
-func (e *FormReassigned) objection(d *decision, f Form) (string, error) {
+// refusal says why f could not be finished by its new assignees, or is empty.
+func (e *FormReassigned) refusal(d *decision, f Form) (string, error) {
 	if len(e.Assignees) == 0 || len(e.Assignees) > maxPeople {
 		return fmt.Sprintf("must name 1 to %d people or roles", maxPeople), nil
 	}

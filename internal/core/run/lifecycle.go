@@ -12,11 +12,11 @@ import (
 
 func init() {
 	defineEvent[*Started]("run.started", Wording{look.Info, look.Play, "Started by *{by}*", ""})
-	defineEvent[*Finished]("run.completed", Wording{look.Success, look.Check, "*Completed*", ""})
-	defineEvent[*Broke]("run.failed", Wording{look.Danger, look.Alert, "*Failed*", "{error}"})
-	defineEvent[*RanOut]("run.timed_out", Wording{look.Danger, look.Clock, "*Timed out*", "{error}"})
-	defineEvent[*Lapsed]("run.expired", Wording{look.Neutral, look.Clock, "*Expired*", "Nobody answered in time."})
-	defineEvent[*CalledOff]("run.cancelled", Wording{look.Neutral, look.Stop, "Cancelled by *{by}*", ""})
+	defineEvent[*Completed]("run.completed", Wording{look.Success, look.Check, "*Completed*", ""})
+	defineEvent[*Failed]("run.failed", Wording{look.Danger, look.Alert, "*Failed*", "{error}"})
+	defineEvent[*TimedOut]("run.timed_out", Wording{look.Danger, look.Clock, "*Timed out*", "{error}"})
+	defineEvent[*Expired]("run.expired", Wording{look.Neutral, look.Clock, "*Expired*", "Nobody answered in time."})
+	defineEvent[*Cancelled]("run.cancelled", Wording{look.Neutral, look.Stop, "Cancelled by *{by}*", ""})
 }
 
 // Start begins a run with inputs that the rule set's fields have validated.
@@ -32,7 +32,7 @@ func (c Start) decide(d *decision) error {
 	}
 	d.bytes += f.size
 	d.emit(&Started{Origin: c.Origin, Inputs: f.Context})
-	d.boundChain()
+	d.limitHops()
 	return nil
 }
 
@@ -47,7 +47,7 @@ type Started struct {
 }
 
 func (e *Started) apply(s *State, at time.Time) {
-	s.Origin, s.StartedAt, s.Status, s.Submitted, s.sent = e.Origin, at, Running, e.Submitted, e.Sent
+	s.Origin, s.StartedAt, s.Status, s.Submitted, s.sent = e.Origin, at, StatusRunning, e.Submitted, e.Sent
 	if e.Frames == nil {
 		s.Frames = []*Frame{newFrame(e.Ruleset, e.Inputs, nil)}
 	}
@@ -74,7 +74,7 @@ func (Tick) decide(d *decision) error {
 	if d.Pause == 0 {
 		return nil
 	}
-	return d.chase(d.Form(d.Pause))
+	return d.remindAndEscalate(d.Form(d.Pause))
 }
 
 func (d *decision) reached(t time.Time) bool { return !t.IsZero() && !d.env.Now.Before(t) }
@@ -84,66 +84,66 @@ type Cancel struct{ By access.Actor }
 
 func (c Cancel) decide(d *decision) error {
 	open := d.OpenForms()
-	if d.Status.Ended() && d.Status != Cancelled && len(open) == 0 {
+	if d.Status.Ended() && d.Status != StatusCancelled && len(open) == 0 {
 		return fault.New(fault.Conflict, "the run has already ended as %s", d.Status)
 	}
 	for _, f := range open {
 		d.emit(&FormClosed{Pause: f.Pause, By: c.By})
 	}
 	if !d.Status.Ended() {
-		d.emit(&CalledOff{c.By})
+		d.emit(&Cancelled{c.By})
 	}
 	return nil
 }
 
-// Finished is the end of a run that went well.
-type Finished struct {
+// Completed is the end of a run that went well.
+type Completed struct {
 	Outputs map[string]any `json:"outputs,omitempty" show:"context"`
 	Secrets Secrets        `json:"secrets,omitempty"`
 	// Spent is the active time of the last stretch, in nanoseconds.
 	Spent time.Duration `json:"spent,omitempty" show:"duration"`
 }
 
-func (e *Finished) apply(s *State, _ time.Time) {
-	s.end(Completed)
+func (e *Completed) apply(s *State, _ time.Time) {
+	s.end(StatusCompleted)
 	if len(e.Outputs) > 0 {
 		s.Outputs = e.Outputs
 	}
 	s.top().Cursor, s.Actions = Cursor{}, 0
 }
 
-// Broke is the end of a run by a failure that nothing caught.
-type Broke struct {
+// Failed is the end of a run by a failure that nothing caught.
+type Failed struct {
 	Error    *Failure  `json:"error" show:"failure"`
 	Position *Position `json:"position"`
 }
 
-func (e *Broke) apply(s *State, _ time.Time) {
+func (e *Failed) apply(s *State, _ time.Time) {
 	e.Position.apply(s)
-	s.end(Failed)
+	s.end(StatusFailed)
 	s.Failure = e.Error
 }
 
-// RanOut is the end of a run by its timeout.
-type RanOut Broke
+// TimedOut is the end of a run by its timeout.
+type TimedOut Failed
 
-func (e *RanOut) apply(s *State, at time.Time) {
-	(*Broke)(e).apply(s, at)
-	s.Status = TimedOut
+func (e *TimedOut) apply(s *State, at time.Time) {
+	(*Failed)(e).apply(s, at)
+	s.Status = StatusTimedOut
 }
 
-// Lapsed is the end of a run whose link expired, with no on_expire.
-type Lapsed struct{}
+// Expired is the end of a run whose link expired, with no on_expire.
+type Expired struct{}
 
-func (*Lapsed) apply(s *State, _ time.Time) { s.end(Expired) }
+func (*Expired) apply(s *State, _ time.Time) { s.end(StatusExpired) }
 
-// CalledOff is the end of a run by [Cancel].
-type CalledOff struct {
+// Cancelled is the end of a run by [Cancel].
+type Cancelled struct {
 	By access.Actor `json:"by" show:"all"`
 }
 
-func (*CalledOff) apply(s *State, _ time.Time) {
-	s.end(Cancelled)
+func (*Cancelled) apply(s *State, _ time.Time) {
+	s.end(StatusCancelled)
 	s.Effects = nil
 }
 

@@ -10,10 +10,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
+
+func init() {
+	defineEvent[*Retried]("run.retried", Wording{look.Info, look.Play, "Retried by *{by}*", ""})
+}
 
 // Retry resumes a run that failed or timed out, at the action where it did. If that is a fail
 // in an on_error, the run goes back to the action that the on_error caught, as it stood then.
@@ -21,7 +26,7 @@ type Retry struct{ By access.Actor }
 
 func (c Retry) decide(d *decision) error {
 	switch {
-	case d.Status != Failed && d.Status != TimedOut:
+	case d.Status != StatusFailed && d.Status != StatusTimedOut:
 		return fault.New(fault.Conflict, "only a run that failed or timed out can be retried, and this one is %s", d.Status)
 	case d.env.Stored.full():
 		return fault.New(fault.TooLarge, "%s", tooLong().Message).WithHint("Start another run.")
@@ -32,7 +37,7 @@ func (c Retry) decide(d *decision) error {
 
 // Retried records a [Retry].
 type Retried struct {
-	By access.Actor `json:"by"`
+	By access.Actor `json:"by" show:"all"`
 	// Back means that the run went back to a caught failure.
 	Back bool `json:"back,omitempty"`
 }

@@ -14,18 +14,18 @@ type Status string
 
 // The statuses. The last five are ends.
 const (
-	Running   Status = "running"
-	Paused    Status = "paused"
-	Waiting   Status = "waiting"
-	Completed Status = "completed"
-	Failed    Status = "failed"
-	Expired   Status = "expired"
-	Cancelled Status = "cancelled"
-	TimedOut  Status = "timed_out"
+	StatusRunning   Status = "running"
+	StatusPaused    Status = "paused"
+	StatusWaiting   Status = "waiting"
+	StatusCompleted Status = "completed"
+	StatusFailed    Status = "failed"
+	StatusExpired   Status = "expired"
+	StatusCancelled Status = "cancelled"
+	StatusTimedOut  Status = "timed_out"
 )
 
 // Ended reports whether the run has finished.
-func (s Status) Ended() bool { return s != Running && s != Paused && s != Waiting }
+func (s Status) Ended() bool { return s != StatusRunning && s != StatusPaused && s != StatusWaiting }
 
 // Limits on a run.
 const (
@@ -93,14 +93,6 @@ type Origin struct {
 	Hops int `json:"hops,omitempty"`
 }
 
-// VersionOf returns the pinned version of a rule set.
-func (o Origin) VersionOf(ruleset string) string {
-	if ruleset == o.Ruleset {
-		return o.Version
-	}
-	return o.Versions[ruleset]
-}
-
 // Submitted describes the latest answer.
 type Submitted struct {
 	By access.Actor `json:"by"`
@@ -135,13 +127,13 @@ func (s *State) Due() (due time.Time, ok bool) {
 	return due, ok
 }
 
-func (s *State) runnable() bool { return s.Status == Running && s.Awaiting == 0 }
+func (s *State) runnable() bool { return s.Status == StatusRunning && s.Awaiting == 0 }
 
 func (s *State) top() *Frame { return s.Frames[len(s.Frames)-1] }
 
 // resume leaves a pause or a wait with a whole budget.
 func (s *State) resume() {
-	s.Status, s.Pause, s.Until, s.Actions = Running, 0, time.Time{}, 0
+	s.Status, s.Pause, s.Until, s.Actions = StatusRunning, 0, time.Time{}, 0
 	for _, f := range s.Frames {
 		f.Spent = 0
 	}

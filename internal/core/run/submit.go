@@ -40,7 +40,7 @@ func (c Submit) decide(d *decision) error {
 		return err
 	}
 	frames, step := d.framesAt(f), f.Step(d.env.Rulesets)
-	s := d.asAt(f).scopeOf(frames[len(frames)-1], &d.env)
+	s := d.atPause(f).scopeOf(frames[len(frames)-1], &d.env)
 	d.budget.deadline = s.ruleset.Timeout
 	fields := step.Fields.With(f.Settings)
 	values, err := fields.Validate(&d.budget, c.Values, s)

@@ -1,4 +1,4 @@
-package ruleset
+package document
 
 import (
 	"bytes"
@@ -10,23 +10,25 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// A place is where a problem lies. It is worked out only once there is a problem.
-type place interface {
-	locate(source []byte) (line, column int)
+// A Place is where a problem lies. It is worked out only once there is a problem.
+type Place interface {
+	Locate(source []byte) (line, column int)
 }
 
-type position struct{ line, column int }
+// A Position counts from 1, in characters.
+type Position struct{ Line, Column int }
 
-func (p position) locate([]byte) (line, column int) { return p.line, p.column }
+// Locate implements [Place].
+func (p Position) Locate([]byte) (line, column int) { return p.Line, p.Column }
 
 // A cursor walks through source text.
 type cursor struct {
 	rest []byte
-	position
+	Position
 }
 
 func newCursor(source []byte) *cursor {
-	return &cursor{bytes.TrimPrefix(source, []byte(byteOrderMark)), position{1, 1}}
+	return &cursor{bytes.TrimPrefix(source, []byte(byteOrderMark)), Position{1, 1}}
 }
 
 func (c *cursor) peek() rune {
@@ -37,8 +39,8 @@ func (c *cursor) peek() rune {
 func (c *cursor) next() rune {
 	r, size := utf8.DecodeRune(c.rest)
 	c.rest = c.rest[size:]
-	if c.column++; r == '\n' || r == '\r' && c.peek() != '\n' {
-		c.position = position{c.line + 1, 1}
+	if c.Column++; r == '\n' || r == '\r' && c.peek() != '\n' {
+		c.Position = Position{c.Line + 1, 1}
 	}
 	return r
 }
@@ -49,19 +51,26 @@ func (c *cursor) skipWhile(match func(rune) bool) {
 	}
 }
 
-func (c *cursor) seek(to position) {
-	c.skipWhile(func(rune) bool { return c.line < to.line || c.line == to.line && c.column < to.column })
+func (c *cursor) seek(to Position) {
+	c.skipWhile(func(rune) bool { return c.Line < to.Line || c.Line == to.Line && c.Column < to.Column })
 }
 
-// inside is a place in a scalar's text, offset runes from its start.
+// At is the place in a scalar's text that lies offset runes from its start. A CSV cell has no places inside it.
+func (n *Node) At(offset int) Place {
+	if n.Sheet != nil {
+		return n
+	}
+	return inside{n, offset}
+}
+
 type inside struct {
-	scalar *node
+	scalar *Node
 	offset int
 }
 
-// locate counts visible characters, since folding and indentation change only white space.
-func (in inside) locate(source []byte) (line, column int) {
-	text := []rune(in.scalar.text)
+// Locate counts visible characters, since folding and indentation change only white space.
+func (in inside) Locate(source []byte) (line, column int) {
+	text := []rune(in.scalar.Text)
 	before, total := 0, 0
 	for i, r := range text {
 		if !unicode.IsSpace(r) {
@@ -71,17 +80,17 @@ func (in inside) locate(source []byte) (line, column int) {
 		}
 	}
 	c := newCursor(source)
-	c.seek(in.scalar.position)
-	c.skipOpening(in.scalar.style)
+	c.seek(in.scalar.Position)
+	c.skipOpening(in.scalar.Style)
 	for seen := 0; len(c.rest) > 0 && seen < total; {
-		at := c.position
-		if c.nextIsVisible(in.scalar.style) {
+		at := c.Position
+		if c.nextIsVisible(in.scalar.Style) {
 			if seen++; seen > before {
-				return at.line, at.column
+				return at.Line, at.Column
 			}
 		}
 	}
-	return c.line, c.column
+	return c.Line, c.Column
 }
 
 // skipOpening passes a scalar's anchor, and its quote or block header.
@@ -94,7 +103,7 @@ func (c *cursor) skipOpening(style yaml.Style) {
 	case yaml.SingleQuotedStyle, yaml.DoubleQuotedStyle:
 		c.next()
 	case yaml.LiteralStyle, yaml.FoldedStyle:
-		c.seek(position{c.line + 1, 1})
+		c.seek(Position{c.Line + 1, 1})
 	}
 }
 
@@ -111,7 +120,7 @@ func (c *cursor) nextIsVisible(style yaml.Style) bool {
 			return !unicode.IsSpace(r) && !bytes.ContainsRune([]byte("tnvfrN_LP"), r)
 		}
 		code, _ := strconv.ParseInt(string(c.rest[:min(digits, len(c.rest))]), 16, 32)
-		c.seek(position{c.line, c.column + digits})
+		c.seek(Position{c.Line, c.Column + digits})
 		if r = rune(code); utf16.IsSurrogate(r) {
 			return r < 0xDC00 // a pair counts once
 		}

@@ -1,4 +1,6 @@
-package ruleset
+// Package document reads a YAML or JSON file into a tree whose nodes know their places, within limits
+// of size and depth. It explains a mistake in terms of its likely cause.
+package document
 
 import (
 	"bytes"
@@ -13,8 +15,13 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+// MaxSize is the most bytes that a file may have, also with its aliases expanded.
+const MaxSize = 512 << 10
+
+// Start is the position of a problem with the whole file.
+var Start = Position{1, 1}
+
 const (
-	maxFileSize   = 512 << 10
 	maxNesting    = 64
 	byteOrderMark = "\uFEFF"
 
@@ -22,15 +29,20 @@ const (
 )
 
 var (
-	fileStart = position{1, 1}
-
 	// The library knows only the directive for 1.1. Scalars are resolved here, as 1.2 says.
 	versionDirective = regexp.MustCompile(`\A((?:\s*#.*\n)*\s*%YAML +1\.)2`)
 	unquotedHole     = regexp.MustCompile(`^[^"'#]*\{\{`)
 )
 
-// readDocument gives the file's tree, or nil after a problem that leaves none.
-func readDocument(r *reporter) *node {
+// A reader is one call of [Read].
+type reader struct {
+	source []byte
+	errorf func(at Place, format string, args ...any)
+}
+
+// Read gives the file's tree, or nil after a problem that leaves none. It tells errorf of each problem.
+func Read(source []byte, errorf func(at Place, format string, args ...any)) *Node {
+	r := &reader{source, errorf}
 	if !checkEncoding(r) {
 		return nil
 	}
@@ -41,29 +53,31 @@ func readDocument(r *reporter) *node {
 	} else if root = readYAML(r, text); root == nil {
 		return nil
 	}
-	e := expander{reporter: r, room: maxFileSize - len(r.source)}
+	e := expander{reader: r, room: MaxSize - len(r.source)}
 	if tree := e.expand(root, 1); !e.pastLimit {
 		return tree
 	}
 	return nil
 }
 
-func checkEncoding(r *reporter) bool {
+func checkEncoding(r *reader) bool {
 	start := r.source[:min(2, len(r.source))]
 	switch {
-	case len(r.source) > maxFileSize:
-		r.errorf(fileStart, "the file is larger than the limit of %d KiB", maxFileSize>>10)
+	case len(r.source) > MaxSize:
+		r.errorf(Start, "the file is larger than the limit of %d KiB", MaxSize>>10)
 	case string(start) == "\xff\xfe", string(start) == "\xfe\xff", bytes.Count(start, []byte{0}) == 1:
-		r.errorf(fileStart, "the file is in UTF-16; save it as UTF-8")
+		r.errorf(Start, "the file is in UTF-16; save it as UTF-8")
 	case !utf8.Valid(r.source):
 		c := newCursor(r.source)
 		c.skipWhile(func(r rune) bool { return r != utf8.RuneError || bytes.HasPrefix(c.rest, []byte("\uFFFD")) })
-		r.errorf(c.position, "this character is not UTF-8; save the file as UTF-8")
+		r.errorf(c.Position, "this character is not UTF-8; save the file as UTF-8")
+	default:
+		return true
 	}
-	return r.errors == 0
+	return false
 }
 
-func readYAML(r *reporter, text []byte) *yaml.Node {
+func readYAML(r *reader, text []byte) *yaml.Node {
 	decoder := yaml.NewDecoder(bytes.NewReader(versionDirective.ReplaceAll(text, []byte("${1}1"))))
 	var root *yaml.Node
 	for {
@@ -80,36 +94,36 @@ func readYAML(r *reporter, text []byte) *yaml.Node {
 		switch {
 		case content.Tag == "!!null": // a --- with nothing after it
 		case root != nil:
-			r.errorf(position{document.Line, document.Column}, "a second YAML document starts here; a file holds one rule set")
+			r.errorf(Position{document.Line, document.Column}, "a second YAML document starts here; a file holds one rule set")
 			return nil
 		default:
 			root = content
 		}
 	}
 	if root == nil {
-		r.errorf(fileStart, "the file is empty; a rule set needs a name and rules")
+		r.errorf(Start, "the file is empty; a rule set needs a name and rules")
 	}
 	return root
 }
 
 // reportSyntax adds the likely cause to the library's message.
-func reportSyntax(r *reporter, err error) {
+func reportSyntax(r *reader, err error) {
 	syntax, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
-		r.errorf(fileStart, "invalid YAML: %v", err)
+		r.errorf(Start, "invalid YAML: %v", err)
 		return
 	}
 	c := newCursor(r.source)
-	at := position{syntax.Mark.Line, syntax.Mark.Column}
-	if at.line == 0 { // a control character, for which the library has no place
+	at := Position{syntax.Mark.Line, syntax.Mark.Column}
+	if at.Line == 0 { // a control character, for which the library has no place
 		c.skipWhile(func(r rune) bool { return !unicode.IsControl(r) || strings.ContainsRune("\t\r\n\u0085", r) })
-		r.errorf(c.position, "invalid YAML: %s", syntax.Message)
+		r.errorf(c.Position, "invalid YAML: %s", syntax.Message)
 		return
 	}
-	c.seek(position{at.line, 1})
+	c.seek(Position{at.Line, 1})
 	line, _, _ := bytes.Cut(c.rest, []byte("\n"))
 	c.seek(at)
-	opened := position{syntax.ContextMark.Line, syntax.ContextMark.Column}
+	opened := Position{syntax.ContextMark.Line, syntax.ContextMark.Column}
 	switch {
 	case strings.Contains(syntax.Message, "max depth"):
 		r.errorf(at, tooDeep, maxNesting)
@@ -123,10 +137,10 @@ func reportSyntax(r *reporter, err error) {
 		r.errorf(at, `invalid YAML: unexpected ":"; check the indentation, and put a value that holds ": " in quotes`)
 	case strings.Contains(syntax.ContextMsg, "tag"):
 		r.errorf(at, quoteTags)
-	case strings.Contains(syntax.Message, "end of stream") && opened.line > 0:
+	case strings.Contains(syntax.Message, "end of stream") && opened.Line > 0:
 		r.errorf(opened, "invalid YAML: this quote is never closed")
-	case opened.line > 0 && opened != at:
-		r.errorf(at, "invalid YAML: %s %s that starts at line %d, column %d", syntax.Message, syntax.ContextMsg, opened.line, opened.column)
+	case opened.Line > 0 && opened != at:
+		r.errorf(at, "invalid YAML: %s %s that starts at line %d, column %d", syntax.Message, syntax.ContextMsg, opened.Line, opened.Column)
 	default:
 		r.errorf(at, "invalid YAML: %s", syntax.Message)
 	}

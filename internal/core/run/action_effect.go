@@ -9,20 +9,30 @@ import (
 	"time"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
+
+func init() {
+	defineAction((*decision).await)
+	defineEvent[*EffectRequested]("effect.requested", Wording{look.Neutral, look.Forward, "Requested *{action}* (effect {effect})", ""})
+	defineEvent[*EffectCompleted]("effect.completed",
+		Wording{look.Success, look.Check, "Attempt {attempt} of *{action}* succeeded (effect {effect})", ""})
+	defineEvent[*EffectFailed]("effect.failed",
+		Wording{look.Danger, look.Alert, "Attempt {attempt} of *{action}* failed (effect {effect})", "{error}"})
+}
 
 // maxBackoff caps the doubling of the delay between attempts, and what a server can ask for.
 const maxBackoff = 24 * time.Hour
 
 // An Effect is the intent to perform an outbound action.
 type Effect struct {
-	Number int `json:"effect"`
+	Number int `json:"effect" show:"all"`
 	// Repeats is the earlier effect whose idempotency key this one keeps, after a [Retry].
 	Repeats int `json:"repeats,omitempty"`
 	// Tag ties the idempotency key to the step. After a restore, another step may get this Number.
 	Tag    string `json:"tag,omitempty"`
-	Action string `json:"action"`
+	Action string `json:"action" show:"all"`
 	// Ruleset and At locate the action.
 	Ruleset string `json:"of"`
 	At      string `json:"at"`
@@ -31,7 +41,7 @@ type Effect struct {
 	// Secrets has the mask of each list in Holes.
 	Secrets Secrets `json:"secrets,omitempty"`
 	// Pause is the form that a notify or send belongs to. The run does not await such an effect.
-	Pause int `json:"pause,omitempty"`
+	Pause int `json:"pause,omitempty" show:"all"`
 
 	// Attempt is the one to be made, from 1, and Due its earliest time.
 	Attempt int       `json:"-"`
@@ -108,8 +118,8 @@ func (s *State) Effect(number int) *Effect {
 }
 
 // await requests the current action's effect, and stops the run at it.
-func (d *decision) await(a *ruleset.Action) error {
-	effect, err := d.intend(a, 0, nil)
+func (d *decision) await(a *ruleset.Action, _ *ruleset.Effect) error {
+	effect, err := d.newEffect(a, 0, nil)
 	if err != nil {
 		return err
 	}
@@ -120,9 +130,9 @@ func (d *decision) await(a *ruleset.Action) error {
 	return nil
 }
 
-// intend fills an outbound action's holes. For one that belongs to a pause it
+// newEffect fills an outbound action's holes. For one that belongs to a pause it
 // first tests the action's when, and returns nil if that does not hold.
-func (d *decision) intend(a *ruleset.Action, pause int, locals map[string]any) (*Effect, error) {
+func (d *decision) newEffect(a *ruleset.Action, pause int, locals map[string]any) (*Effect, error) {
 	s := d.scope()
 	s.locals = locals
 	if pause > 0 && a.When != nil {
@@ -252,12 +262,12 @@ func (e *EffectRequested) apply(s *State, at time.Time) {
 // EffectCompleted records an attempt that succeeded. Its result is kept only if the action has an into.
 type EffectCompleted struct {
 	Place
-	Effect  int           `json:"effect"`
-	Action  string        `json:"action"`
-	Attempt int           `json:"attempt"`
-	Took    time.Duration `json:"took,omitempty"`
-	Into    string        `json:"into,omitempty"`
-	Result  any           `json:"result,omitempty"`
+	Effect  int           `json:"effect" show:"all"`
+	Action  string        `json:"action" show:"all"`
+	Attempt int           `json:"attempt" show:"all"`
+	Took    time.Duration `json:"took,omitempty" show:"duration"`
+	Into    string        `json:"into,omitempty" show:"all"`
+	Result  any           `json:"result,omitempty" show:"result"`
 	Mask    *expr.Mask    `json:"mask,omitempty"`
 }
 
@@ -272,13 +282,13 @@ func (e *EffectCompleted) apply(s *State, _ time.Time) {
 // EffectFailed records an attempt that failed, which was the last unless it has RetryAt.
 // Effect is 0 for a notify whose parameters could not be evaluated.
 type EffectFailed struct {
-	Effect  int           `json:"effect,omitempty"`
-	Action  string        `json:"action"`
-	Attempt int           `json:"attempt,omitempty"`
-	Pause   int           `json:"pause,omitempty"`
-	Took    time.Duration `json:"took,omitempty"`
-	Error   *Failure      `json:"error"`
-	RetryAt time.Time     `json:"retry_at,omitzero"`
+	Effect  int           `json:"effect,omitempty" show:"all"`
+	Action  string        `json:"action" show:"all"`
+	Attempt int           `json:"attempt,omitempty" show:"all"`
+	Pause   int           `json:"pause,omitempty" show:"all"`
+	Took    time.Duration `json:"took,omitempty" show:"duration"`
+	Error   *Failure      `json:"error" show:"failure"`
+	RetryAt time.Time     `json:"retry_at,omitzero" show:"all"`
 }
 
 func (e *EffectFailed) apply(s *State, _ time.Time) {

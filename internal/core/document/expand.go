@@ -1,4 +1,4 @@
-package ruleset
+package document
 
 import (
 	"errors"
@@ -25,14 +25,14 @@ var (
 
 // An expander turns the library's graph into a tree of nodes, within the limits.
 type expander struct {
-	*reporter
+	*reader
 	alias     *yaml.Node // the outermost one being expanded
 	room      int        // the bytes that aliases may still add
 	pastLimit bool
 }
 
-func (e *expander) expand(y *yaml.Node, depth int) *node {
-	n := &node{position: position{y.Line, y.Column}, kind: refusedNode, text: y.Value, style: y.Style}
+func (e *expander) expand(y *yaml.Node, depth int) *Node {
+	n := &Node{Position: Position{y.Line, y.Column}, Kind: Refused, Text: y.Value, Style: y.Style}
 	switch {
 	case !e.withinLimits(y, depth):
 	case y.Kind == yaml.AliasNode:
@@ -44,35 +44,35 @@ func (e *expander) expand(y *yaml.Node, depth int) *node {
 	case y.Style&yaml.TaggedStyle != 0 || y.Tag == "!":
 		e.errorf(n, quoteTags)
 	case y.Kind == yaml.SequenceNode:
-		n.kind = listNode
+		n.Kind = List
 		for _, item := range y.Content {
-			n.items = append(n.items, e.expand(item, depth+1))
+			n.Items = append(n.Items, e.expand(item, depth+1))
 		}
 	case y.Kind == yaml.MappingNode:
 		e.expandMap(n, y, depth)
 	case y.Style != 0:
-		n.kind, n.scalar = scalarNode, y.Value
+		n.Kind, n.Scalar = Scalar, y.Value
 	default:
 		var err error
-		if n.scalar, err = resolvePlain(y.Value); err != nil {
+		if n.Scalar, err = resolvePlain(y.Value); err != nil {
 			e.errorf(n, "%v; if this is text, put it in quotes", err)
 			break
 		}
-		n.kind = scalarNode
+		n.Kind = Scalar
 	}
 	return n
 }
 
 func (e *expander) withinLimits(y *yaml.Node, depth int) bool {
-	at := position{y.Line, y.Column}
+	at := Position{y.Line, y.Column}
 	if e.alias != nil {
-		at = position{e.alias.Line, e.alias.Column}
+		at = Position{e.alias.Line, e.alias.Column}
 		e.room -= len(y.Value) + len(", ")
 	}
 	switch {
 	case e.pastLimit:
 	case e.room < 0:
-		e.errorf(at, "with its aliases expanded, the file is larger than the limit of %d KiB", maxFileSize>>10)
+		e.errorf(at, "with its aliases expanded, the file is larger than the limit of %d KiB", MaxSize>>10)
 	case depth > maxNesting && y.Kind != yaml.ScalarNode && y.Kind != yaml.AliasNode:
 		e.errorf(at, tooDeep, maxNesting)
 	default:
@@ -83,7 +83,7 @@ func (e *expander) withinLimits(y *yaml.Node, depth int) bool {
 }
 
 // expandMap puts merged keys where the << stands. The map's own keys win, then earlier merges.
-func (e *expander) expandMap(n *node, y *yaml.Node, depth int) {
+func (e *expander) expandMap(n *Node, y *yaml.Node, depth int) {
 	first := make(map[string]*yaml.Node, len(y.Content)/2)
 	for i := 0; i < len(y.Content) && !e.pastLimit; i += 2 {
 		key := keyOf(y.Content[i])
@@ -92,15 +92,15 @@ func (e *expander) expandMap(n *node, y *yaml.Node, depth int) {
 			e.errorf(n, quoteHoles)
 			return
 		case key.Kind != yaml.ScalarNode:
-			e.errorf(position{key.Line, key.Column}, "a key must be text")
+			e.errorf(Position{key.Line, key.Column}, "a key must be text")
 			return
 		case earlier != nil:
-			e.errorf(position{y.Content[i].Line, y.Content[i].Column}, "duplicate key %q; the first is at line %d", suggest.Shorten(key.Value), earlier.Line)
+			e.errorf(Position{y.Content[i].Line, y.Content[i].Column}, "duplicate key %q; the first is at line %d", suggest.Shorten(key.Value), earlier.Line)
 		default:
 			first[key.Value] = y.Content[i]
 		}
 	}
-	n.kind = mapNode
+	n.Kind = Map
 	for i := 0; i < len(y.Content) && !e.pastLimit; i += 2 {
 		key := *keyOf(y.Content[i])
 		if first[key.Value] != y.Content[i] {
@@ -115,8 +115,8 @@ func (e *expander) expandMap(n *node, y *yaml.Node, depth int) {
 			e.room -= len(key.Value)
 		}
 		key.Style |= yaml.DoubleQuotedStyle // a key is text, whatever it looks like
-		if k := e.expand(&key, depth+1); k.kind == scalarNode {
-			n.keys, n.items = append(n.keys, k), append(n.items, item)
+		if k := e.expand(&key, depth+1); k.Kind == Scalar {
+			n.Keys, n.Items = append(n.Keys, k), append(n.Items, item)
 		}
 	}
 }
@@ -128,19 +128,19 @@ func keyOf(y *yaml.Node) *yaml.Node {
 	return y
 }
 
-func (e *expander) merge(into, from *node, taken map[string]*yaml.Node) {
-	sources := []*node{from}
-	if from.kind == listNode {
-		sources = from.items
+func (e *expander) merge(into, from *Node, taken map[string]*yaml.Node) {
+	sources := []*Node{from}
+	if from.Kind == List {
+		sources = from.Items
 	}
 	for _, source := range sources {
-		if source.kind != mapNode && source.kind != refusedNode {
-			e.errorf(source, "<< merges a map or a list of maps, not %s", source.typeName())
+		if source.Kind != Map && source.Kind != Refused {
+			e.errorf(source, "<< merges a map or a list of maps, not %s", source.TypeName())
 		}
-		for i, key := range source.keys {
-			if _, ok := taken[key.text]; !ok {
-				taken[key.text] = nil
-				into.keys, into.items = append(into.keys, key), append(into.items, source.items[i])
+		for i, key := range source.Keys {
+			if _, ok := taken[key.Text]; !ok {
+				taken[key.Text] = nil
+				into.Keys, into.Items = append(into.Keys, key), append(into.Items, source.Items[i])
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package ruleset
+package document
 
 import (
 	"bytes"
@@ -22,7 +22,7 @@ func readJSON(text []byte) *yaml.Node {
 		if err != nil { // the end, as the text is valid
 			return open[0].Content[0]
 		}
-		n := &yaml.Node{Kind: yaml.ScalarNode, Line: c.line, Column: c.column}
+		n := &yaml.Node{Kind: yaml.ScalarNode, Line: c.Line, Column: c.Column}
 		switch token {
 		case json.Delim('}'), json.Delim(']'):
 			open = open[:len(open)-1]
