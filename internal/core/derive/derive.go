@@ -52,7 +52,7 @@ const wholeInput = "value"
 
 // A deriver makes one rule set.
 type deriver struct {
-	*document
+	*schemaFile
 	inputs *field
 	checks []check
 	notes  []Note

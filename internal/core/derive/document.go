@@ -25,8 +25,8 @@ const (
 // The drafts, in order. OpenAPI 3.0 reads as draft 7 with nullable, and 3.1 as 2020-12.
 const draft7, draft2019, draft2020 = 7, 2019, 2020
 
-// A document is the file that holds a schema.
-type document struct {
+// A schemaFile is the file that holds a schema.
+type schemaFile struct {
 	root     schema
 	draft    int
 	nullable bool
@@ -35,12 +35,12 @@ type document struct {
 	work  int
 }
 
-func readDocument(file ruleset.File) (*document, error) {
+func readDocument(file ruleset.File) (*schemaFile, error) {
 	values, err := ruleset.ParseValues(file)
 	if err != nil {
 		return nil, err
 	}
-	d := &document{root: schema{value: values}, draft: draft2020, order: map[string]int{}}
+	d := &schemaFile{root: schema{value: values}, draft: draft2020, order: map[string]int{}}
 	switch dialect := d.root.text("$schema"); {
 	case d.root.has("swagger"):
 		return nil, fault.New(fault.Malformed, "this is OpenAPI 2; convert it to 3.0 or 3.1")
@@ -60,7 +60,7 @@ func readDocument(file ruleset.File) (*document, error) {
 	return d, nil
 }
 
-func (d *document) rank(n *yaml.Node, pointer string) {
+func (d *schemaFile) rank(n *yaml.Node, pointer string) {
 	d.order[pointer] = len(d.order)
 	for i, child := range n.Content {
 		switch {
@@ -74,7 +74,7 @@ func (d *document) rank(n *yaml.Node, pointer string) {
 }
 
 // keys lists a map's keys in the order of the file.
-func (d *document) keys(s schema) []string {
+func (d *schemaFile) keys(s schema) []string {
 	keys := slices.Sorted(maps.Keys(s.object()))
 	rank := make(map[string]int, len(keys))
 	for _, key := range keys {
@@ -89,15 +89,15 @@ func (d *document) keys(s schema) []string {
 }
 
 // spend reports whether the work has passed its limit, after which results are void.
-func (d *document) spend(cost int) bool {
+func (d *schemaFile) spend(cost int) bool {
 	d.work += cost
 	return d.exhausted()
 }
 
-func (d *document) exhausted() bool { return d.work > maxWork }
+func (d *schemaFile) exhausted() bool { return d.work > maxWork }
 
 // choose finds the schema to derive from, and its name if it is a component.
-func (d *document) choose(component string) (schema, string, error) {
+func (d *schemaFile) choose(component string) (schema, string, error) {
 	if component == "" && !d.root.has("openapi") {
 		return d.root, "", nil
 	}

@@ -57,7 +57,7 @@ func (s schema) texts() (texts []string) {
 }
 
 // follow gives the target of a schema's $ref, or the reason why it has none.
-func (d *document) follow(s schema) (target schema, reason string) {
+func (d *schemaFile) follow(s schema) (target schema, reason string) {
 	base, fragment, _ := strings.Cut(s.text("$ref"), "#")
 	fragment, err := url.PathUnescape(fragment)
 	switch {
@@ -80,7 +80,7 @@ func (d *document) follow(s schema) (target schema, reason string) {
 }
 
 // hidesSiblings reports whether a $ref makes a validator ignore the keywords beside it.
-func (d *document) hidesSiblings(s schema) bool { return d.draft == draft7 && s.has("$ref") }
+func (d *schemaFile) hidesSiblings(s schema) bool { return d.draft == draft7 && s.has("$ref") }
 
 // A typeSet holds JSON types.
 type typeSet uint8
@@ -121,7 +121,7 @@ func typeOf(v any) typeSet {
 }
 
 // declaredTypes reads the keyword type. It gives none if that is absent or misspelled.
-func (d *document) declaredTypes(s schema) (types typeSet) {
+func (d *schemaFile) declaredTypes(s schema) (types typeSet) {
 	for _, name := range append(s.at("type").texts(), s.text("type")) {
 		types |= typeNames[name]
 	}
@@ -132,7 +132,7 @@ func (d *document) declaredTypes(s schema) (types typeSet) {
 }
 
 // types gives at least the types that a valid instance can have.
-func (d *document) types(s schema, references int) typeSet {
+func (d *schemaFile) types(s schema, references int) typeSet {
 	types := anyType
 	if d.spend(visitCost) {
 		return types

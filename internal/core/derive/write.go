@@ -1,11 +1,12 @@
 package derive
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fermata/fermata/internal/core/document"
 )
 
 var (
@@ -35,39 +36,50 @@ func prose(text string) string {
 }
 
 func (d *deriver) write(name string, root schema) string {
-	var b strings.Builder
-	d.writeNotes(&b)
-	fmt.Fprintf(&b, "name: %s\n", quote(name))
+	w := new(document.Writer)
+	d.writeNotes(w)
+	w.Field("name", quote(name))
 	for _, key := range []string{"title", "description"} {
 		if text := strings.TrimSpace(root.text(key)); text != "" {
-			fmt.Fprintf(&b, "%s: %s\n", key, prose(text))
+			w.Field(key, prose(text))
 		}
 	}
-	b.WriteString("mcp: {read_only: true}\n\ninputs:\n")
-	for _, m := range d.inputs.members {
-		m.write(&b, "  ", m.Name)
-	}
+	w.Field("mcp", "{read_only: true}")
+	w.Line("")
+	writeFields(w, "inputs", d.inputs)
 	if len(d.checks) > 0 {
-		b.WriteString("\nrules:\n")
+		w.Line("")
+		w.Block("rules", func() { d.writeRules(w) })
 	}
+	return w.String()
+}
+
+func (d *deriver) writeRules(w *document.Writer) {
 	uses := map[string]int{}
 	for _, c := range d.checks {
 		name := c.name
 		if uses[name]++; uses[name] > 1 {
 			name += "__" + strconv.Itoa(uses[name]) // no other name has two underscores in a row
 		}
-		fmt.Fprintf(&b, "  - name: %s\n    description: %s\n    do:\n      - check:\n", quote(name), prose("From #"+c.pointer))
-		fmt.Fprintf(&b, "          assert: %s\n", quote(c.assert))
-		if list, _, _ := strings.Cut(c.path, ".*"); list != "" {
-			fmt.Fprintf(&b, "          field: %s\n", prose(list))
+		settings := func() {
+			w.Field("assert", quote(c.assert))
+			if list, _, _ := strings.Cut(c.path, ".*"); list != "" {
+				w.Field("field", prose(list))
+			}
+			w.Field("message", prose(c.message))
 		}
-		fmt.Fprintf(&b, "          message: %s\n", prose(c.message))
+		w.Item(func() {
+			w.Field("name", quote(name))
+			w.Field("description", prose("From #"+c.pointer))
+			w.Block("do", func() {
+				w.Item(func() { w.Block("check", settings) })
+			})
+		})
 	}
-	return b.String()
 }
 
 // writeNotes lists the pointers under their reasons, dropped keywords first.
-func (d *deriver) writeNotes(b *strings.Builder) {
+func (d *deriver) writeNotes(w *document.Writer) {
 	for _, heading := range []string{"Not carried over:", "Read differently than by a validator:"} {
 		var reasons []string
 		pointers := map[string][]string{}
@@ -86,15 +98,26 @@ func (d *deriver) writeNotes(b *strings.Builder) {
 		if reasons == nil {
 			continue
 		}
-		fmt.Fprintf(b, "# %s\n", heading)
+		w.Line("# " + heading)
 		for _, reason := range reasons {
-			fmt.Fprintf(b, "# - %s.\n#     %s\n", reason, strings.Join(slices.Compact(slices.Sorted(slices.Values(pointers[reason]))), "\n#     "))
+			w.Line("# - " + reason + ".")
+			for _, pointer := range slices.Compact(slices.Sorted(slices.Values(pointers[reason]))) {
+				w.Line("#     " + pointer)
+			}
 		}
-		b.WriteString("\n")
+		w.Line("")
 	}
 }
 
-func (f *field) write(b *strings.Builder, indent, key string) {
+func writeFields(w *document.Writer, key string, of *field) {
+	w.Block(key, func() {
+		for _, m := range of.members {
+			m.write(w, m.Name)
+		}
+	})
+}
+
+func (f *field) write(w *document.Writer, key string) {
 	settings := []string{"type: " + string(f.Type)}
 	add := func(name string, v any, present bool) {
 		if present {
@@ -111,31 +134,41 @@ func (f *field) write(b *strings.Builder, indent, key string) {
 	add("label", f.Label, f.Label != "")
 	add("description", strings.TrimSpace(f.Description), f.Description != "")
 	if line := strings.Join(settings, ", "); f.members == nil && f.rows == nil && len(line) < 90 {
-		fmt.Fprintf(b, "%s%s: {%s}\n", indent, quote(key), line)
+		w.Field(quote(key), "{"+line+"}")
 		return
 	}
-	fmt.Fprintf(b, "%s%s:\n%[1]s  %[3]s\n", indent, quote(key), strings.Join(settings, "\n  "+indent))
-	if f.rows != nil {
-		f.rows.write(b, indent+"  ", "items")
-	}
-	if f.members != nil {
-		fmt.Fprintf(b, "%s  fields:\n", indent)
-	}
-	for _, m := range f.members {
-		m.write(b, indent+"    ", m.Name)
-	}
+	w.Block(quote(key), func() {
+		for _, setting := range settings {
+			w.Line(setting)
+		}
+		if f.rows != nil {
+			f.rows.write(w, "items")
+		}
+		if f.members != nil {
+			writeFields(w, "fields", f)
+		}
+	})
 }
 
 // writeTests writes as many tests as there is room for.
 func writeTests(tests []goldenTest, room int) string {
-	var b strings.Builder
-	heading := "\ntests:\n"
+	const heading = "\ntests:\n"
+	var items strings.Builder
 	for _, t := range tests {
-		entry := fmt.Sprintf("%s  - name: %s\n    inputs: %s\n    expect: %s\n", heading, quote(t.name), spell(t.inputs, quote), t.expect)
-		if b.Len()+len(entry) <= room {
-			b.WriteString(entry)
-			heading = ""
+		w := new(document.Writer)
+		w.Block("tests", func() {
+			w.Item(func() {
+				w.Field("name", quote(t.name))
+				w.Field("inputs", spell(t.inputs, quote))
+				w.Field("expect", t.expect)
+			})
+		})
+		if _, item, _ := strings.Cut(w.String(), "\n"); len(heading)+items.Len()+len(item) <= room {
+			items.WriteString(item)
 		}
 	}
-	return b.String()
+	if items.Len() == 0 {
+		return ""
+	}
+	return heading + items.String()
 }

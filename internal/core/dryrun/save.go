@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/ruleset"
@@ -91,22 +92,24 @@ func failedResult(f *run.Failure) ruleset.EffectResult {
 }
 
 func writeTest(name string, s Scenario, expect ruleset.Expectation) string {
-	var text strings.Builder
+	w := new(document.Writer)
 	blank := func(_ string, value any) bool {
 		return slices.Contains([]string{"null", `""`, "{}", "[]"}, spell(value))
 	}
 	add := func(key string, value any) {
 		if !blank(key, value) {
-			text.WriteString(key + ": " + spell(value) + "\n")
+			w.Field(key, spell(value))
 		}
 	}
 	list := func(key string, items []any) {
-		if len(items) > 0 {
-			text.WriteString(key + ":\n")
+		if len(items) == 0 {
+			return
 		}
-		for _, item := range items {
-			text.WriteString("    - " + spell(item) + "\n")
-		}
+		w.Block(key, func() {
+			for _, item := range items {
+				w.Item(func() { w.Line(spell(item)) })
+			}
+		})
 	}
 	vars := map[string]any{}
 	for name, value := range s.Vars {
@@ -128,18 +131,21 @@ func writeTest(name string, s Scenario, expect ruleset.Expectation) string {
 		}
 		effects = append(effects, result.Value)
 	}
-	add("- name", name)
-	add("  now", s.Now.Format(time.RFC3339Nano))
-	add("  started_by", s.StartedBy)
-	add("  vars", vars)
-	add("  inputs", s.Inputs)
-	add("  acceptances", texts(s.Acceptances))
-	list("  answers", answers)
-	list("  effects", effects)
-	text.WriteString("  expect:\n")
-	add("    status", expect.Status)
-	add("    decision", expect.Decision)
-	add("    error", expect.Error)
-	add("    outputs", expect.Outputs)
-	return text.String()
+	w.Item(func() {
+		add("name", name)
+		add("now", s.Now.Format(time.RFC3339Nano))
+		add("started_by", s.StartedBy)
+		add("vars", vars)
+		add("inputs", s.Inputs)
+		add("acceptances", texts(s.Acceptances))
+		list("answers", answers)
+		list("effects", effects)
+		w.Block("expect", func() {
+			add("status", expect.Status)
+			add("decision", expect.Decision)
+			add("error", expect.Error)
+			add("outputs", expect.Outputs)
+		})
+	})
+	return w.String()
 }

@@ -1,0 +1,30 @@
+package run
+
+import (
+	"regexp"
+	"slices"
+	"testing"
+)
+
+func TestEveryEventIsWordedFromMembersThatItShows(t *testing.T) {
+	known := []Visibility{ShowAll, ShowAdmin, ShowContext, ShowResult, ShowAnswer, ShowFailure, ShowDuration}
+	hole := regexp.MustCompile(`\{(\w+)\}`)
+	for name, event := range eventTypes {
+		for member, visibility := range event.members {
+			if !slices.Contains(known, visibility) {
+				t.Errorf("%s: the member %q has the unknown show tag %q", name, member, visibility)
+			}
+		}
+		wordings := []Wording{event.wording}
+		for _, v := range event.variants {
+			wordings = append(wordings, v.wording)
+		}
+		for _, w := range wordings {
+			for _, m := range hole.FindAllStringSubmatch(w.Heading+w.Detail, -1) {
+				if event.members[m[1]] == "" {
+					t.Errorf("%s: its wording names the member %q, which it does not show", name, m[1])
+				}
+			}
+		}
+	}
+}
