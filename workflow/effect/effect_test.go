@@ -79,7 +79,9 @@ func same(t *testing.T, got any, want string) {
 }
 
 func TestNewDecodesParametersExactly(t *testing.T) {
-	action := New("echo", "", forms.Fields{{Name: "n", Type: forms.Any}}, func(_ context.Context, _ Call, p struct{ N int64 }) (params, error) {
+	action := New("echo", "", forms.Fields{
+		{Name: "n", Type: forms.Any},
+	}, func(_ context.Context, _ Call, p struct{ N int64 }) (params, error) {
 		return params{"next": p.N + 1}, nil
 	})
 	same(t, succeed(t, action, params{"n": 9007199254740993}), `{"next":9007199254740994}`)
@@ -113,7 +115,8 @@ func TestMistakesAreFoundAtCheckTime(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if err := actions[c.action].Check(templates); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+		if err := actions[c.action].Check(templates); (err == nil) != (c.want == "") ||
+			err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s %v: got %v, want %q", c.action, c.params, err, c.want)
 		}
 	}

@@ -49,7 +49,8 @@ func TestMailArrivesWhole(t *testing.T) {
 	same(t, got.Header.Get("Message-Id"), result["message_id"].(string))
 	same(t, got.Attachments, `{"café.txt":"CAFÉ.TXT"}`)
 	same(t, got.Link(), "https://example.com/f/abc")
-	if !strings.Contains(got.HTML, "<strong>Why:</strong> &lt;b&gt;*x*&lt;/b&gt;") || !strings.Contains(got.HTML, `href="https://example.com/f/abc"`) {
+	if !strings.Contains(got.HTML, "<strong>Why:</strong> &lt;b&gt;*x*&lt;/b&gt;") ||
+		!strings.Contains(got.HTML, `href="https://example.com/f/abc"`) {
 		t.Errorf("HTML: %s", got.HTML)
 	}
 }

@@ -90,7 +90,8 @@ func (g guard) dial(ctx context.Context, network, hostPort string) (net.Conn, er
 	host, _, _ := net.SplitHostPort(hostPort)
 	dialer := net.Dialer{Timeout: connectTimeout, Control: func(_, resolved string, _ syscall.RawConn) error {
 		if to, err := netip.ParseAddrPort(resolved); err != nil || !g.permits(host, to) {
-			return permanent("address_refused", "%s is a loopback, private or link-local address; to reach it, start the server with --allow-host %s", host, hostPort)
+			return permanent("address_refused",
+				"%s is a loopback, private or link-local address; to reach it, start the server with --allow-host %s", host, hostPort)
 		}
 		return nil
 	}}

@@ -46,7 +46,10 @@ func TestGuardAllowsOnlyWhatIsNamed(t *testing.T) {
 			t.Errorf("%+v: got %v, %v", c, got, err)
 		}
 	}
-	for _, entry := range []string{"", "*", "http://erp.internal", "10.0.0.0/33", "erp:0", "erp:99999", "a b", "u@erp", "erp:", "10.0.0.256", "10.0.0", "10.0.0.1-10.0.0.9", "a..b", ".internal", "--mcp"} {
+	for _, entry := range []string{
+		"", "*", "http://erp.internal", "10.0.0.0/33", "erp:0", "erp:99999", "a b", "u@erp",
+		"erp:", "10.0.0.256", "10.0.0", "10.0.0.1-10.0.0.9", "a..b", ".internal", "--mcp",
+	} {
 		if CheckAllowHosts([]string{entry}) == nil {
 			t.Errorf("%q was accepted", entry)
 		}

@@ -43,13 +43,20 @@ func newHTTP(allowHosts []string, roots *x509.CertPool) Action {
 	})}
 	return Action{
 		EffectSpec: ruleset.EffectSpec{
-			Name:          "http",
-			Description:   "Sends an HTTP request. The result has status, headers and body, which is parsed if it is JSON. A status of 400 or more is an error.",
+			Name: "http",
+			Description: "Sends an HTTP request. The result has status, headers and body, " +
+				"which is parsed if it is JSON. A status of 400 or more is an error.",
 			Label:         "HTTP",
 			FailsByStatus: true,
 			Params: forms.Fields{
-				{Name: "method", Type: forms.String, Options: []any{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"}, Description: "By default POST with a body, else GET."},
-				{Name: "url", Type: forms.Text, Required: true, Description: "An http or https URL. Holes are escaped, except one that starts it."},
+				{
+					Name: "method", Type: forms.String, Options: []any{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"},
+					Description: "By default POST with a body, else GET.",
+				},
+				{
+					Name: "url", Type: forms.Text, Required: true,
+					Description: "An http or https URL. Holes are escaped, except one that starts it.",
+				},
 				{Name: "query", Type: forms.Object, Description: "Added to the URL's query. A list repeats its name."},
 				{Name: "headers", Type: forms.Object, Description: "Header names and their values."},
 				{Name: "json", Type: forms.Any, Description: "A body to send as JSON."},

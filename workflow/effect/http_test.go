@@ -55,12 +55,16 @@ func echo(w http.ResponseWriter, r *http.Request) {
 func TestRequests(t *testing.T) {
 	server, action := listen(t, echo), HTTP(loopback)
 	for want, given := range map[string]params{
-		`GET /a?x=1&n=1&n=2&q=a%26b key-1`:                     {"url": server.URL + "/a?x=1", "query": params{"q": "a&b", "n": []any{1, 2}, "none": nil}},
+		`GET /a?x=1&n=1&n=2&q=a%26b key-1`: {
+			"url": server.URL + "/a?x=1", "query": params{"q": "a&b", "n": []any{1, 2}, "none": nil},
+		},
 		`POST / key-1 application/json {"n":9007199254740993}`: {"url": server.URL, "json": params{"n": json.Number("9007199254740993")}},
 		`POST / key-1 application/json false`:                  {"url": server.URL, "json": false},
 		`PUT / key-1 application/x-www-form-urlencoded a=b+c`:  {"url": server.URL, "method": "put", "form": params{"a": "b c"}},
-		`POST / own text/csv s3 a,b`:                           {"url": server.URL, "body": "a,b", "headers": params{"content-type": "text/csv", "idempotency-key": "own", "x-key": "s3\n"}},
-		`GET /a%2Fb key-1 Basic dTpw`:                          {"url": holes("http://u:«p»@" + server.Listener.Addr().String() + "/«a/b»")},
+		`POST / own text/csv s3 a,b`: {
+			"url": server.URL, "body": "a,b", "headers": params{"content-type": "text/csv", "idempotency-key": "own", "x-key": "s3\n"},
+		},
+		`GET /a%2Fb key-1 Basic dTpw`: {"url": holes("http://u:«p»@" + server.Listener.Addr().String() + "/«a/b»")},
 	} {
 		same(t, succeed(t, action, given)["body"], want)
 	}
@@ -99,7 +103,9 @@ func TestWhichStatusesAreRetried(t *testing.T) {
 		fmt.Fprint(w, `{"why": "no"}`)
 	})
 	action := HTTP(loopback)
-	for status, want := range map[int]string{400: "!", 401: "!", 403: "!", 404: "!", 409: "!", 408: "", 425: "", 429: "", 500: "", 503: ""} {
+	for status, want := range map[int]string{
+		400: "!", 401: "!", 403: "!", 404: "!", 409: "!", 408: "", 425: "", 429: "", 500: "", 503: "",
+	} {
 		fail(t, action, params{"url": server.URL, "query": params{"status": status}}, "http_status"+want)
 		e := fail(t, action, params{"url": server.URL, "query": params{"status": status, "after": 7}}, "http_status")
 		if same(t, e.Body, `{"why":"no"}`); e.Status != status || e.RetryAfter != 7*time.Second {
@@ -150,7 +156,9 @@ func TestLoopbackIsRefusedAlsoByNameAndRedirect(t *testing.T) {
 	inner, front := listen(t, func(http.ResponseWriter, *http.Request) { reached.Add(1) }), listen(t, echo)
 	fail(t, HTTP(nil), params{"url": inner.URL}, "address_refused!")
 	fail(t, HTTP(nil), params{"url": strings.Replace(inner.URL, "127.0.0.1", "localhost", 1)}, "address_refused!")
-	e := fail(t, HTTP([]string{front.Listener.Addr().String()}), params{"url": front.URL + "?status=302&to=" + inner.URL}, "address_refused!")
+	e := fail(t, HTTP([]string{front.Listener.Addr().String()}), params{
+		"url": front.URL + "?status=302&to=" + inner.URL,
+	}, "address_refused!")
 	if reached.Load() != 0 || !strings.HasSuffix(e.Message, "--allow-host "+inner.Listener.Addr().String()) {
 		t.Errorf("reached %d times: %v", reached.Load(), e)
 	}
@@ -159,7 +167,9 @@ func TestLoopbackIsRefusedAlsoByNameAndRedirect(t *testing.T) {
 func TestRedirectsKeepSecretsWithTheirHost(t *testing.T) {
 	first, other := listen(t, echo), listen(t, echo)
 	redirect := func(status int, to string, body any) params {
-		return params{"url": first.URL, "query": params{"status": status, "to": to}, "json": body, "headers": params{"Authorization": "s1", "X-Key": "s2"}}
+		return params{"url": first.URL, "query": params{
+			"status": status, "to": to,
+		}, "json": body, "headers": params{"Authorization": "s1", "X-Key": "s2"}}
 	}
 	action := HTTP(loopback)
 	same(t, succeed(t, action, redirect(307, "/b", 1))["body"], "POST /b key-1 application/json s1 s2 1")

@@ -55,7 +55,8 @@ func TestAnyValueStaysInItsPlaceInAURL(t *testing.T) {
 			t.Fatal(err)
 		}
 		u, _ := url.Parse(built.String())
-		if u.Host != "example.com" || u.Path != "/a/"+value+"/b" || strings.Count(u.EscapedPath(), "/") != 3 || len(u.Query()) != 2 || u.Query().Get("q") != value {
+		if u.Host != "example.com" || u.Path != "/a/"+value+"/b" || strings.Count(u.EscapedPath(), "/") != 3 ||
+			len(u.Query()) != 2 || u.Query().Get("q") != value {
 			t.Fatalf("got %v", u)
 		}
 	})

@@ -25,7 +25,8 @@ const (
 )
 
 // errNotSMTP never quotes the URL, which may hold a password.
-var errNotSMTP = errors.New("the mail server's URL must read smtp://HOST:PORT or smtps://HOST:PORT, with USER:PASSWORD@ before the host to sign in (write / ? # % in them as %2F %3F %23 %25)")
+var errNotSMTP = errors.New("the mail server's URL must read smtp://HOST:PORT or smtps://HOST:PORT, " +
+	"with USER:PASSWORD@ before the host to sign in (write / ? # % in them as %2F %3F %23 %25)")
 
 // A Mailer sends mail through one SMTP server. It is safe for concurrent use.
 type Mailer struct {

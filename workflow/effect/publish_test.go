@@ -33,14 +33,17 @@ func TestPublish(t *testing.T) {
 
 	for _, subject := range []holes{
 		"fermata.events.a", "«fermata».events", "$JS.API.INFO", "«$SYS».a", "_INBOX.a",
-		"orders.«a.b»", "«orders.a»", "«orders.a».b", "«fermata.events.a»", "orders.«*»", "orders.«>»", "orders.«a b»", "orders.«a\tb»", "orders.«»", "orders..a",
+		"orders.«a.b»", "«orders.a»", "«orders.a».b", "«fermata.events.a»", "orders.«*»",
+		"orders.«>»", "orders.«a b»", "orders.«a\tb»", "orders.«»", "orders..a",
 		holes(strings.Repeat("a", maxSubjectBytes+1)),
 	} {
 		fail(t, action, params{"subject": subject}, "invalid_parameters!")
 	}
 	fail(t, action, params{"subject": "orders", "data": strings.Repeat("a", 1025)}, "invalid_parameters!")
 
-	for want, data := range map[string]any{`{"n":9007199254740993}`: params{"n": json.Number("9007199254740993")}, "text": "text", "": nil} {
+	for want, data := range map[string]any{`{"n":9007199254740993}`: params{
+		"n": json.Number("9007199254740993"),
+	}, "text": "text", "": nil} {
 		succeed(t, action, params{"subject": holes("orders.«A-7».paid"), "data": data})
 		got, err := all.NextMsg(time.Minute)
 		if err != nil {
@@ -56,7 +59,9 @@ func TestPublish(t *testing.T) {
 }
 
 func TestPublishFailsOnASubjectThatTheUserMayNotUse(t *testing.T) {
-	user := &server.User{Username: "u", Password: "p", Permissions: &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{"closed.>"}}}}
+	user := &server.User{Username: "u", Password: "p", Permissions: &server.Permissions{
+		Publish: &server.SubjectPermission{Deny: []string{"closed.>"}},
+	}}
 	broker, err := server.NewServer(&server.Options{DontListen: true, NoSigs: true, Users: []*server.User{user}})
 	if err != nil {
 		t.Fatal(err)

@@ -12,13 +12,13 @@ type Branch string
 // The lists that an action can be in.
 const (
 	BranchDo       Branch = "do"
-	BranchElse     Branch = "else"
+	branchElse     Branch = "else"
 	BranchOnError  Branch = "on_error"
-	BranchOnExpire Branch = "on_expire"
-	BranchOnVeto   Branch = "on_veto"
-	BranchNotify   Branch = "notify"
-	BranchEscalate Branch = "escalate"
-	BranchSend     Branch = "send"
+	branchOnExpire Branch = "on_expire"
+	branchOnVeto   Branch = "on_veto"
+	branchNotify   Branch = "notify"
+	branchEscalate Branch = "escalate"
+	branchSend     Branch = "send"
 )
 
 // An Action is one item of a list of actions, linked to its surroundings so

@@ -122,7 +122,8 @@ var gateStep = record("gate", func(g *Gate) table {
 	*g = *FinalGate
 	return table{
 		optional("expires_in", &g.ExpiresIn, orHole(positiveDuration), "How long the link to accept findings works. The default is 24h."),
-		optional("notify", &g.Notify, notifyList(BranchNotify), "Outbound actions to run once that link exists. They see link and assignees."),
+		optional("notify", &g.Notify, notifyList(branchNotify),
+			"Outbound actions to run once that link exists. They see link and assignees."),
 	}
 })
 

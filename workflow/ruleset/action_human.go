@@ -74,16 +74,19 @@ func (h *Human) keys() table {
 		optional("fields", &h.Fields, formFields, "What the form asks, in order."),
 		optional("into", &h.Into, contextKey, "The key for the answer."),
 		optional("expires_in", &h.ExpiresIn, orHole(positiveDuration), "How long the link works. The default is 24h."),
-		optional("on_expire", &h.OnExpire, handler(BranchOnExpire), "The actions to run if nobody answers. They end in stop, fail, continue, next or break."),
+		optional("on_expire", &h.OnExpire, handler(branchOnExpire),
+			"The actions to run if nobody answers. They end in stop, fail, continue, next or break."),
 		optional("max_uses", &h.MaxUses, orHole(count), "How many answers the link takes; each resumes the workflow. The default is 1."),
 		optional("allow_agents", &h.AllowAgents, orHole(boolean), "Whether a connection token may answer. The default is false."),
-		optional("notify", &h.Notify, notifyList(BranchNotify), "Outbound actions to run once the link exists. They see link and assignees."),
+		optional("notify", &h.Notify, notifyList(branchNotify),
+			"Outbound actions to run once the link exists. They see link and assignees."),
 		optional("assignees", &h.Assignees, assigneeList, "Who may answer: e-mail addresses, or role:NAME."),
 		optional("allow_self", &h.AllowSelf, orHole(boolean), "Whether the run's starter may answer. The default is false."),
 		optional("exclude", &h.Exclude, people, "Who may not answer."),
 		optional("quorum", &h.Quorum, orHole(count), "How many different assignees must answer."),
-		optional("veto", &h.Veto, condition.seeing(overForm), "An expression over form.FIELD. An answer that meets it resumes the run at once."),
-		optional("on_veto", &h.OnVeto, handler(BranchOnVeto), "The actions to run after a veto. They end as on_expire does."),
+		optional("veto", &h.Veto, condition.seeing(overForm),
+			"An expression over form.FIELD. An answer that meets it resumes the run at once."),
+		optional("on_veto", &h.OnVeto, handler(branchOnVeto), "The actions to run after a veto. They end as on_expire does."),
 		optional("remind_every", &h.RemindEvery, orHole(positiveDuration), "How often to repeat notify."),
 		optional("escalate", &h.Escalate, record("escalate", (*Escalation).keys), "Who else to ask when the form stays open."),
 	}
@@ -93,7 +96,7 @@ func (e *Escalation) keys() table {
 	return table{
 		required("after", &e.After, orHole(positiveDuration), "How long the form has been open."),
 		required("to", &e.To, assigneeList, "The assignees to add."),
-		optional("notify", &e.Notify, notifyList(BranchEscalate), "Outbound actions to run then. They see link and assignees."),
+		optional("notify", &e.Notify, notifyList(branchEscalate), "Outbound actions to run then. They see link and assignees."),
 	}
 }
 

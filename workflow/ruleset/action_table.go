@@ -69,7 +69,8 @@ var tableStep = record("table", func(t *Table) table {
 		{name: "then", doc: "What the row gives.", schema: anyTemplate.schema},
 	}.schema
 	return table{
-		optional("hit", &t.Hit, choice("first", "unique", "any", "collect", "sum", "min", "max", "count"), "Which rows count. The default is first."),
+		optional("hit", &t.Hit, choice("first", "unique", "any", "collect", "sum", "min", "max", "count"),
+			"Which rows count. The default is first."),
 		required("into", &t.Into, openKey, "The key for the result."),
 		{name: "rows", doc: "The rows, in order.", schema: listOf(shape[any]{schema: rowSchema}).schema, read: t.readRows},
 		{name: "csv", doc: "A spreadsheet export beside this file that holds the rows.", schema: typed("string"), read: t.readCSV},

@@ -77,7 +77,8 @@ func isFree(f *forms.Field) bool {
 	if f.Items != nil {
 		return isFree(f.Items)
 	}
-	return len(f.Options) == 0 && !slices.Contains([]forms.Type{forms.Boolean, forms.Number, forms.Integer, forms.Date, forms.DateTime}, f.Type)
+	return len(f.Options) == 0 &&
+		!slices.Contains([]forms.Type{forms.Boolean, forms.Number, forms.Integer, forms.Date, forms.DateTime}, f.Type)
 }
 
 // A write puts an expression's value into a key.
@@ -122,7 +123,8 @@ func (c chooser) warn(t *expr.Template, what string) {
 	for _, hole := range holesOf(t) {
 		for _, ref := range hole.Carried() {
 			if input, scalar := c.inputBehind[ref.Name], c.scalars[hole]; input != "" && scalar != nil {
-				c.warnf(scalar.At(ref.Offset), "the input %q chooses %s, so the caller chooses who answers; if it must not, give the input options or look the person up", input, what)
+				c.warnf(scalar.At(ref.Offset), "the input %q chooses %s, so the caller chooses who answers; "+
+					"if it must not, give the input options or look the person up", input, what)
 				return
 			}
 		}

@@ -11,14 +11,16 @@ import (
 func TestCheckWarnsWhereTheCallerChoosesWhoAnswers(t *testing.T) {
 	const mail = `notify: [{email: {subject: a, body: "{{ link }}", to: `
 	for actions, want := range map[string]string{
-		`{human: {assignees: ["{{ who }}"]}}`:                                                    `7:33: warning: the input "who" chooses this form's assignees`,
+		`{human: {assignees: ["{{ who }}"]}}`: `7:33: warning: ` +
+			`the input "who" chooses this form's assignees`,
 		`{set: {a: "{{ who.trim() }}", b: {to: "{{ a }}"}}}, {human: {assignees: "{{ b.to }}"}}`: `"who" chooses this form's assignees`,
 		`{each: {in: "[who]", as: p, do: [{human: {assignees: "{{ p }}"}}]}}`:                    `"who" chooses this form's assignees`,
 		`{table: {into: p, rows: [{then: "{{ who }}"}]}}, {human: {assignees: "{{ p }}"}}`:       `"who" chooses this form's assignees`,
 		`{human: {assignees: "{{ who != '' ? who : 'role:a' }}", allow_agents: "{{ n < 5 }}"}}`:  `"who" chooses this form's assignees`,
-		`{human: {assignees: "role:a", escalate: {after: 1h, to: "{{ who }}"}}}`:                 `"who" chooses to whom this form is escalated`,
-		`{check: {assert: n > 0, accept: {by: "{{ who }}"}}}`:                                    `"who" chooses who may accept this risk`,
-		`{human: {` + mail + `"{{ who }}"}}]}}`:                                                  `"who" chooses where this form's link goes`,
+		`{human: {assignees: "role:a", escalate: {after: 1h, to: ` +
+			`"{{ who }}"}}}`: `"who" chooses to whom this form is escalated`,
+		`{check: {assert: n > 0, accept: {by: "{{ who }}"}}}`: `"who" chooses who may accept this risk`,
+		`{human: {` + mail + `"{{ who }}"}}]}}`:               `"who" chooses where this form's link goes`,
 
 		`{human: {assignees: "{{ who }}", allow_agents: true}}`:                             "",
 		`{human: {assignees: "{{ boss }}", exclude: "{{ who }}"}}`:                          "",

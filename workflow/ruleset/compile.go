@@ -60,7 +60,9 @@ func Compile(rs *RuleSet, all map[string]*RuleSet) Compiled {
 		}
 	}
 	bundle.Checksum = fmt.Sprintf("sha256:%x", sum.Sum(nil))
-	manifest := Manifest{rs.Name, rs.Version, rs.Entity, slices.Clone(rs.Operations), rs.Inputs.Describe(), rs.Inputs.Schema(), []CheckInfo{}}
+	manifest := Manifest{
+		rs.Name, rs.Version, rs.Entity, slices.Clone(rs.Operations), rs.Inputs.Describe(), rs.Inputs.Schema(), []CheckInfo{},
+	}
 	for _, a := range rs.inOrder {
 		if check, ok := a.Step.(*Check); ok && check.Client {
 			manifest.Checks = append(manifest.Checks, check.describe(a))

@@ -291,7 +291,7 @@ func (s *survey) inSequence(guards map[*Action]settings) (controls []control) {
 
 // bearing says what an action means for the guards after it, if anything.
 func (s *survey) bearing(a *Action) (said []string) {
-	if a.Branch == BranchNotify || a.Branch == BranchEscalate || a.Branch == BranchSend { // among their step's settings
+	if a.Branch == branchNotify || a.Branch == branchEscalate || a.Branch == branchSend { // among their step's settings
 		return nil
 	}
 	switch step := a.Step.(type) {
@@ -314,11 +314,12 @@ func (s *survey) bearing(a *Action) (said []string) {
 // answerKeys names the keys that hold a guard's answer, or are set from one.
 func (s *survey) answerKeys(guards map[*Action]settings) map[string]bool {
 	keys := map[string]bool{}
+	isAnswer := func(name string) bool { return keys[name] }
 	for _, a := range s.inOrder {
 		_, isGuard := guards[a]
 		_, isSet := a.Step.(*Set)
 		for i, key := range writtenBy(a) {
-			if isGuard || isSet && slices.ContainsFunc(wordsIn(a.written.Get(a.Name).Items[i]), func(name string) bool { return keys[name] }) {
+			if isGuard || isSet && slices.ContainsFunc(wordsIn(a.written.Get(a.Name).Items[i]), isAnswer) {
 				keys[key] = true
 			}
 		}

@@ -27,7 +27,7 @@ func (l *library) outbound(rs *RuleSet) (controls []control) {
 			continue
 		}
 		found := s.describe(a)
-		if a.Branch == BranchNotify || a.Branch == BranchEscalate || a.Branch == BranchSend { // among their step's settings
+		if a.Branch == branchNotify || a.Branch == branchEscalate || a.Branch == branchSend { // among their step's settings
 			continue
 		}
 		name := fmt.Sprintf("the %s action in the rule %.80s", a.Name, a.Rule.Name)

@@ -39,7 +39,8 @@ func TestVersionFollowsContentAlone(t *testing.T) {
 		"\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"# a comment\n%YAML 1.2\n---\n" + clean + "---\n",
 		"name: 'a'\ntitle: 😀/\ninputs: {x: &n {type: number, min: 1.50}, y: {<<: *n}}",
-		"\uFEFF\t{\r\n\t\"name\": \"a\",\"title\":\"\\ud83d\\ude00\\/\",\n\t\"inputs\": {\"x\": {\"type\": \"number\", \"min\": 15e-1}, \"y\": {\"type\": \"number\", \"min\": 1.5}}}",
+		"\uFEFF\t{\r\n\t\"name\": \"a\",\"title\":\"\\ud83d\\ude00\\/\",\n\t\"inputs\": {\"x\": " +
+			"{\"type\": \"number\", \"min\": 15e-1}, \"y\": {\"type\": \"number\", \"min\": 1.5}}}",
 	} {
 		if parse(t, same).Version != want {
 			t.Errorf("another version for %q", same)
@@ -123,7 +124,8 @@ func TestReadFiles(t *testing.T) {
 
 	must(t, os.Mkdir("empty", 0o755))
 	_, _, problems := ruleset.Load([]string{"empty", "missing.yaml"}, nil)
-	if len(problems) != 2 || problems[0].String() != "empty: the folder has no .yaml, .yml or .json file" || problems[1].File != "missing.yaml" {
+	if len(problems) != 2 || problems[0].String() != "empty: the folder has no .yaml, .yml or .json file" ||
+		problems[1].File != "missing.yaml" {
 		t.Error(problems)
 	}
 }

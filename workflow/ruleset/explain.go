@@ -90,7 +90,8 @@ func (r *RuleSet) Explain(rule *Rule) Explanation {
 func (c *Check) describe(a *Action) CheckInfo {
 	info := CheckInfo{
 		Rule: a.Rule.Name, Operations: slices.Clone(a.Rule.Operations), Assert: c.Assert.Source(), Severity: c.Severity,
-		Blocks: c.Blocks(), Acceptable: c.Accept != nil || c.Acknowledge, Field: c.Field, Message: AsWritten(c.Message), Fix: AsWritten(c.Fix),
+		Blocks: c.Blocks(), Acceptable: c.Accept != nil || c.Acknowledge,
+		Field: c.Field, Message: AsWritten(c.Message), Fix: AsWritten(c.Fix),
 	}
 	for _, condition := range []*expr.Expr{a.Rule.When, a.When} {
 		if condition != nil {

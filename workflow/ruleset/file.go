@@ -60,7 +60,8 @@ func (r *RuleSet) Files() []File {
 // sheet finds a file by its path from f's folder or, since uploads lose their folders, by its name alone.
 func (f File) sheet(name string) (File, bool) {
 	for _, wanted := range []string{filepath.Join(filepath.Dir(f.Path), name), path.Base(name)} {
-		if i := slices.IndexFunc(f.sheets, func(s File) bool { return filepath.Clean(s.Path) == wanted }); i >= 0 && filepath.IsLocal(name) {
+		i := slices.IndexFunc(f.sheets, func(s File) bool { return filepath.Clean(s.Path) == wanted })
+		if i >= 0 && filepath.IsLocal(name) {
 			return f.sheets[i], true
 		}
 	}

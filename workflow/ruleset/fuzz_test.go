@@ -26,7 +26,9 @@ func FuzzParse(f *testing.F) {
 		if set != nil {
 			problems = append(problems, ruleset.Link([]*ruleset.RuleSet{set}, nil)...)
 			marked := append([]byte("\ufeff"), bytes.TrimPrefix(source, []byte("\ufeff"))...)
-			if same, _ := ruleset.Parse(ruleset.File{Path: "b.yaml", Content: marked}, effects); same == nil || same.Version != set.Version {
+			if same, _ := ruleset.Parse(ruleset.File{
+				Path: "b.yaml", Content: marked,
+			}, effects); same == nil || same.Version != set.Version {
 				t.Error("a byte order mark changes the version")
 			}
 		}

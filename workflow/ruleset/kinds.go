@@ -59,7 +59,8 @@ func (a *Action) keys(kind actionKind) table {
 		optional("on_error", &a.OnError, handler(BranchOnError).seeing(adding(errorLocal)),
 			"The actions to run if this one fails. They see error, and end in stop, fail, continue, next, break or resume."),
 	}
-	return append(keys, key{name: "retry", doc: "Try an outbound action again after a failure.", schema: retryPolicy.schema, read: func(p *parser, n *document.Node) {
+	const retryDoc = "Try an outbound action again after a failure."
+	return append(keys, key{name: "retry", doc: retryDoc, schema: retryPolicy.schema, read: func(p *parser, n *document.Node) {
 		if effect, ok := a.Step.(*Effect); ok {
 			effect.Retry = *retryPolicy.read(p, n)
 		} else {
@@ -78,7 +79,10 @@ func actionList(branch Branch) shape[[]*Action] {
 			prefix = parent.Path
 		}
 		for i, item := range n.Items {
-			a := &Action{Path: fmt.Sprintf("%s.%s.%d", prefix, branch, i), Line: item.Line, Rule: p.rule, Parent: parent, Branch: branch, written: item}
+			a := &Action{
+				Path: fmt.Sprintf("%s.%s.%d", prefix, branch, i), Line: item.Line,
+				Rule: p.rule, Parent: parent, Branch: branch, written: item,
+			}
 			p.action, p.set.actions[a.Path] = a, a
 			p.set.inOrder = append(p.set.inOrder, a)
 			p.readAction(item)
@@ -135,7 +139,8 @@ func (p *parser) kindOf(n *document.Node) (found actionKind, ok bool) {
 	for _, k := range n.Keys {
 		kind, isAction := p.kind(k.Text)
 		if isAction && ok {
-			p.errorf(k, `an item holds one action, but this has %s and %s; start a new item with "-", or indent this key`, found.name, kind.name)
+			p.errorf(k, `an item holds one action, but this has %s and %s; start a new item with "-", or indent this key`,
+				found.name, kind.name)
 			return found, false
 		}
 		if isAction {

@@ -78,7 +78,9 @@ var placedExample = record("an example", func(e *PatternExample) table {
 	}
 })
 
-var patternExample = shape[PatternExample]{either(plainText.schema, placedExample.schema), func(p *parser, n *document.Node) (e PatternExample) {
+var patternExample = shape[PatternExample]{either(plainText.schema, placedExample.schema), readExample}
+
+func readExample(p *parser, n *document.Node) (e PatternExample) {
 	if n.Kind == document.Map {
 		e = *placedExample.read(p, n)
 	} else {
@@ -86,7 +88,7 @@ var patternExample = shape[PatternExample]{either(plainText.schema, placedExampl
 	}
 	e.Line = n.Line
 	return e
-}}
+}
 
 var patternEdit = record("edit", func(e *PatternEdit) table {
 	return table{
@@ -103,17 +105,20 @@ func (t *Pattern) keys() table {
 		optional("no_match", &t.MustNotMatch, listOf(patternExample), "Texts that must give none."),
 	}
 	return table{
-		optional("languages", &t.Languages, oneOrListOf(choice("go", "javascript", "typescript", "python", "java", "config")), "The default is every text file."),
+		optional("languages", &t.Languages, oneOrListOf(choice("go", "javascript", "typescript", "python", "java", "config")),
+			"The default is every text file."),
 		required("match", &t.Match, expressions, "Regular expressions, of which one must match a statement."),
 		optional("with", &t.With, expressions, "Regular expressions that must all match that statement too."),
 		optional("unless", &t.Unless, expressions, "Regular expressions that excuse a statement."),
-		optional("with_context", &t.WithContext, expressions, "Regular expressions that must all match the statement or the lines that open its blocks."),
+		optional("with_context", &t.WithContext, expressions,
+			"Regular expressions that must all match the statement or the lines that open its blocks."),
 		optional("unless_context", &t.UnlessContext, expressions, "Regular expressions that excuse a statement by that context."),
 		optional("with_file", &t.WithFile, expressions, "Regular expressions that must all match somewhere in the file."),
 		optional("unless_file", &t.UnlessFile, expressions, "Regular expressions that excuse a file by its text."),
 		optional("unless_path", &t.UnlessPath, expressions, "Regular expressions that excuse a file by its path."),
 		optional("skip_tests", &t.SkipTests, boolean, "Excuses tests, fixtures and examples."),
-		optional("sees", &t.Sees, choice("code", "names", "all"), "The default, code, leaves out comments; names also the text of strings."),
+		optional("sees", &t.Sees, choice("code", "names", "all"),
+			"The default, code, leaves out comments; names also the text of strings."),
 		optional("secret", &t.Secret, boolean, "Masks the match, or its group named secret, in every excerpt."),
 		optional("severity", &t.Severity, choice("info", "warning", "error"), "The default is error, which blocks."),
 		optional("cwe", &t.CWE, count, "The number of the weakness in the CWE list."),
@@ -123,7 +128,9 @@ func (t *Pattern) keys() table {
 		optional("edit", &t.Edit, patternEdit, "A mechanical fix."),
 		optional("before", &t.Before, plainText, "Code that has the finding."),
 		optional("after", &t.After, plainText, "The same code without it."),
-		{name: "examples", doc: "Tests of the pattern.", schema: examples.schema, read: func(p *parser, n *document.Node) { examples.read(p, n, "examples") }},
+		{name: "examples", doc: "Tests of the pattern.", schema: examples.schema, read: func(p *parser, n *document.Node) {
+			examples.read(p, n, "examples")
+		}},
 	}
 }
 
@@ -156,7 +163,8 @@ func (p *parser) countPattern(n *document.Node, pattern *expr.Pattern) bool {
 	if total.parts <= maxPatternParts && !total.seen[pattern] {
 		total.seen[pattern] = true
 		if total.parts += pattern.Size(); total.parts > maxPatternParts {
-			p.errorf(n, "with this pattern, those of the rule set have more than %d parts, counting repetitions; to bound a length, use max or size()", maxPatternParts)
+			p.errorf(n, "with this pattern, those of the rule set have more than %d parts, "+
+				"counting repetitions; to bound a length, use max or size()", maxPatternParts)
 		}
 	}
 	return total.parts <= maxPatternParts

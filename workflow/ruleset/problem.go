@@ -132,7 +132,8 @@ func (r *reporter) candidates(word string, valid func() []string) []string {
 // result sorts the problems and drops those that an alias repeated.
 func (r *reporter) result() Problems {
 	slices.SortFunc(r.problems, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Column, b.Column), cmp.Compare(a.Message, b.Message))
 	})
 	problems := slices.Compact(r.problems)
 	if r.full() {

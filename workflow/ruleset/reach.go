@@ -26,7 +26,9 @@ func reachOf(rs *RuleSet) map[string]bool {
 	if rs == nil {
 		return reach
 	}
-	for prefix, names := range map[string][]string{"uses the secret ": rs.Secrets, "uses the action ": rs.Effects, "calls the rule set ": rs.Calls, "exposes ": rs.Expose} {
+	for prefix, names := range map[string][]string{
+		"uses the secret ": rs.Secrets, "uses the action ": rs.Effects, "calls the rule set ": rs.Calls, "exposes ": rs.Expose,
+	} {
 		for _, name := range names {
 			reach[prefix+name] = true
 		}

@@ -131,10 +131,13 @@ func (r *RuleSet) keys() table {
 		optional("operations", &r.Operations, operationList, "What can be done to the entity. The input operation chooses one."),
 		optional("outputs", &r.Outputs, outputFields.then(declareSecrets), "The context keys that go back to the caller."),
 		optional("internal", &r.Internal, boolean, "Only other rule sets can call this one."),
-		optional("key", &r.Key, identity.seeing(overInputs).check(checkKey), "A template over the inputs. A second start with the same value returns the first run."),
+		optional("key", &r.Key, identity.seeing(overInputs).check(checkKey),
+			"A template over the inputs. A second start with the same value returns the first run."),
 		optional("timeout", &r.Timeout, positiveDuration, "The budget of each active stretch. The default is 30s."),
 		optional("match", &r.MatchFirst, matchFirst, "With first, the rule set ends after the first rule that fires. The default is all."),
-		{name: "mcp", doc: "Hints for MCP clients.", schema: hints.schema, read: func(p *parser, n *document.Node) { hints.read(p, n, "mcp") }},
+		{name: "mcp", doc: "Hints for MCP clients.", schema: hints.schema, read: func(p *parser, n *document.Node) {
+			hints.read(p, n, "mcp")
+		}},
 		optional("rules", &r.Rules, ruleList, "The rules, in order. Later rules see earlier writes."),
 		optional("expose", &r.Expose, listOf(exposedKey), "The context keys whose values tokens and NATS may see."),
 		optional("prompts", &r.Prompts, promptMap, "Message templates that MCP clients offer, by name."),
@@ -164,7 +167,7 @@ func (r *Rule) keys() table {
 		optional("operations", &r.Operations, listOf(ruleOperation), "The operations that the rule applies to. The default is all."),
 		optional("when", &r.When, condition, "An expression. Without it the rule always fires."),
 		optional("do", &r.Do, actionList(BranchDo), "The actions to run when the rule fires."),
-		optional("else", &r.Else, actionList(BranchElse), "The actions to run when it does not."),
+		optional("else", &r.Else, actionList(branchElse), "The actions to run when it does not."),
 		optional("pattern", &r.Pattern, patternRule, "What to find in source files, in place of when and do."),
 	}
 }

@@ -176,7 +176,8 @@ var openKey = contextKey.then(func(p *parser, _ *document.Node, name string) { p
 func (p *parser) checkName(n *document.Node) bool {
 	ok := expr.ValidName(n.Text)
 	if !ok {
-		p.errorf(n, "%q cannot be a name: use letters, digits and _, with no digit first and no keyword such as in or null", suggest.Shorten(n.Text))
+		p.errorf(n, "%q cannot be a name: use letters, digits and _, with no digit first and no keyword such as in or null",
+			suggest.Shorten(n.Text))
 	}
 	return ok
 }

@@ -12,7 +12,9 @@ import (
 
 func parseSheet(hit, csv string) (*ruleset.RuleSet, ruleset.Problems) {
 	source := `{name: a, inputs: {tier: {}, unit_price: {type: number}}, rules: [{do: [{table: {hit: ` + hit + `, csv: t.csv, into: x}}]}]}`
-	return ruleset.Parse(ruleset.Bundle([]ruleset.File{{Path: "a.yaml", Content: []byte(source)}, {Path: "t.csv", Content: []byte(csv)}})[0], effects)
+	return ruleset.Parse(ruleset.Bundle([]ruleset.File{{
+		Path: "a.yaml", Content: []byte(source),
+	}, {Path: "t.csv", Content: []byte(csv)}})[0], effects)
 }
 
 func tableOf(rs *ruleset.RuleSet) *ruleset.Table { return rs.Rules[0].Do[0].Step.(*ruleset.Table) }
@@ -27,7 +29,8 @@ func TestExportsOfOneSheetHaveOneVersion(t *testing.T) {
 		"German":   "sep=;\ntier;unit_price;then.rate;then.until\ngold;1.000;15 %;31.01.2027\n;;1.250,50 €;01.02.2027\n",
 		"American": "Tier,Unit Price,Then.Rate,Then.Until\ngold,\"1,000\",15%,1/31/2027 0:00\n-,,\"$1,250.50\",2/1/2027\n",
 		"British":  "tier,unit_price,then.rate,then.until\ngold,1E3,.15,31/01/2027\n,,1250.50,1-Feb-2027\n",
-		"laid out": "Rates, 5\" wide\n\n,tier,unit_price,then.rate,then.until,# why\n,gold ,1000,0.15,2027/1/31,big\n,,,,,\n# the rest\n,,,1250.5,2027-02-01\n",
+		"laid out": "Rates, 5\" wide\n\n,tier,unit_price,then.rate,then.until,# " +
+			"why\n,gold ,1000,0.15,2027/1/31,big\n,,,,,\n# the rest\n,,,1250.5,2027-02-01\n",
 	} {
 		if rs, problems := parseSheet("first", csv); len(problems) > 0 || rs.Version != clean.Version {
 			t.Errorf("%s is read differently: %v", name, problems)
@@ -53,9 +56,10 @@ func TestACellsType(t *testing.T) {
 
 func TestASheetsProblemsNameTheCell(t *testing.T) {
 	for csv, want := range map[string]string{
-		"tier;then\na;1.000":               `t.csv:2:2: "1.000" can be read as two different numbers; leave out`,
-		"tier,then\na,\"1,000\"":           `t.csv:2:2: "1,000" can be read as two`,
-		"tier,then\na,01/02/2027":          `t.csv:2:2: "01/02/2027" is ambiguous: it could be 1 February or January 2; write 2027-02-01 or`,
+		"tier;then\na;1.000":     `t.csv:2:2: "1.000" can be read as two different numbers; leave out`,
+		"tier,then\na,\"1,000\"": `t.csv:2:2: "1,000" can be read as two`,
+		"tier,then\na,01/02/2027": `t.csv:2:2: "01/02/2027" is ambiguous: ` +
+			`it could be 1 February or January 2; write 2027-02-01 or`,
 		"tier,then\na,1/2/27":              `t.csv:2:2: "1/2/27" is ambiguous: write the year with four digits`,
 		"tier,then\na,1,5":                 `t.csv:2:3: "5" stands in a column with no heading`,
 		"tier,then\na,#DIV/0!\nb,1\nc,2":   "t.csv:2:2: #DIV/0! is a spreadsheet's error",
@@ -110,7 +114,8 @@ func longSheet(rows int) string {
 }
 
 func TestARepeatedKeyIsFoundInALongTable(t *testing.T) {
-	if _, problems := parseSheet("unique", longSheet(10_000)+"t7,500,1"); len(problems) != 1 || !strings.Contains(problems.Error(), "row 10001 overlaps row 8 (line 9)") {
+	if _, problems := parseSheet("unique", longSheet(10_000)+"t7,500,1"); len(problems) != 1 ||
+		!strings.Contains(problems.Error(), "row 10001 overlaps row 8 (line 9)") {
 		t.Error(problems)
 	}
 }
@@ -124,7 +129,9 @@ func BenchmarkParseTenThousandRows(b *testing.B) {
 }
 
 func FuzzSheet(f *testing.F) {
-	for _, csv := range []string{cleanSheet, "sep=;\ntier;then\n[a;b];\"=\"\"1\"\"\"\n!= 1,5;{{ tier }}", "unit_price\tthen.a\n(1..2]\t1/2/2027 1:00 pm"} {
+	for _, csv := range []string{
+		cleanSheet, "sep=;\ntier;then\n[a;b];\"=\"\"1\"\"\"\n!= 1,5;{{ tier }}", "unit_price\tthen.a\n(1..2]\t1/2/2027 1:00 pm",
+	} {
 		f.Add(csv)
 	}
 	f.Fuzz(func(t *testing.T, csv string) {

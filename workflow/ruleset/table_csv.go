@@ -83,7 +83,8 @@ func (p *parser) readSheet(file File) [][]*document.Node {
 	case best == nil:
 		p.errorf(start, "no line has a heading such as then.discount, which marks an output column")
 	case failure != nil:
-		p.errorf(&document.Node{Position: document.Position{Line: failure.StartLine, Column: 1}, Sheet: start.Sheet}, `a quote is out of place or never closed; a cell that holds one is written "5"" pipe"`)
+		p.errorf(&document.Node{Position: document.Position{Line: failure.StartLine, Column: 1}, Sheet: start.Sheet},
+			`a quote is out of place or never closed; a cell that holds one is written "5"" pipe"`)
 		return nil
 	}
 	return best
@@ -112,9 +113,11 @@ func splitSheet(text string, s *document.Sheet) (records [][]*document.Node, _ e
 		var cells []*document.Node
 		for i, field := range fields {
 			field = strings.TrimSpace(field)
-			cells = append(cells, &document.Node{Position: document.Position{Line: line, Column: i + 1}, Sheet: s, Text: field, Scalar: field})
+			at := document.Position{Line: line, Column: i + 1}
+			cells = append(cells, &document.Node{Position: at, Sheet: s, Text: field, Scalar: field})
 		}
-		isNote := strings.HasPrefix(cells[0].Text, "# ") && !slices.ContainsFunc(cells[1:], func(c *document.Node) bool { return c.Text != "" })
+		isNote := strings.HasPrefix(cells[0].Text, "# ") &&
+			!slices.ContainsFunc(cells[1:], func(c *document.Node) bool { return c.Text != "" })
 		if !isNote && slices.ContainsFunc(cells, func(c *document.Node) bool {
 			return c.Text != "" && (records != nil || outputHeading.MatchString(c.Text))
 		}) {
@@ -227,7 +230,8 @@ func (p *parser) sheetRow(heading, record []*document.Node) *document.Node {
 		}
 		if i >= len(heading) || heading[i].Text == "" {
 			if cell.Text != "" {
-				p.errorf(cell, "%q stands in a column with no heading; a value that holds the separator needs quotes", suggest.Shorten(cell.Text))
+				p.errorf(cell, "%q stands in a column with no heading; a value that holds the separator needs quotes",
+					suggest.Shorten(cell.Text))
 			}
 			continue
 		}

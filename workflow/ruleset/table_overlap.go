@@ -43,7 +43,8 @@ func (t *Table) warnOfClash(p *parser, i, j int) bool {
 	switch {
 	case t.Hit == "first" && earlier.covers(row):
 		p.warnf(row.at, "row %d is unreachable: row %d (line %d) matches all that it does", i+1, j+1, earlier.Line)
-	case t.Hit != "first" && earlier.meets(row) && (t.Hit == "unique" || !expr.Equal(earlier.at.Get("then").Value(), row.at.Get("then").Value())):
+	case t.Hit != "first" && earlier.meets(row) &&
+		(t.Hit == "unique" || !expr.Equal(earlier.at.Get("then").Value(), row.at.Get("then").Value())):
 		p.warnf(row.at, "row %d overlaps row %d (line %d), which fails the run under hit: %s", i+1, j+1, earlier.Line, t.Hit)
 	default:
 		return false

@@ -88,8 +88,10 @@ func (e *Expectation) keys() table {
 		optional("outputs", &e.Outputs, outputs, "Outputs and their values."),
 		optional("error", &e.Error, plainText, "The error's code, or a part of its message."),
 		optional("decision", &e.Decision, choice("allow", "deny"), "What the checks decide."),
-		optional("findings", &e.Findings, partialList("rule", "ruleset", "severity", "field", "message", "fix", "status"), "Every finding, in order: a rule's name, or a map of what to compare."),
-		optional("effects", &e.Effects, partialList("action"), "Every outbound action, in order: its name, or a map of action and the parameters to compare."),
+		optional("findings", &e.Findings, partialList("rule", "ruleset", "severity", "field", "message", "fix", "status"),
+			"Every finding, in order: a rule's name, or a map of what to compare."),
+		optional("effects", &e.Effects, partialList("action"),
+			"Every outbound action, in order: its name, or a map of action and the parameters to compare."),
 	}
 }
 
@@ -141,7 +143,9 @@ var effectResult = shape[EffectResult]{anyTemplate.schema, func(p *parser, n *do
 	return EffectResult{Error: text}
 }}
 
-var textMap = shape[map[string]string]{mapSchema(either(typed("string"), typed("number"), typed("boolean"))), func(p *parser, n *document.Node) map[string]string {
+var scalarSchema = either(typed("string"), typed("number"), typed("boolean"))
+
+var textMap = shape[map[string]string]{mapSchema(scalarSchema), func(p *parser, n *document.Node) map[string]string {
 	p.isMap(n, p.setting)
 	m := make(map[string]string, len(n.Keys))
 	for i, k := range n.Keys {

@@ -160,7 +160,7 @@ func parseSubject(subject string) (string, error) {
 	switch {
 	case strings.Contains(subject, "{{"):
 		return "", errors.New("a trigger's subject cannot hold a hole")
-	case slices.Contains(tokens, ""), strings.ContainsFunc(subject, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }):
+	case slices.Contains(tokens, ""), strings.ContainsFunc(subject, unicode.IsSpace), strings.ContainsFunc(subject, unicode.IsControl):
 		return "", errors.New("write words between dots, without spaces, as in orders.created")
 	case slices.Contains(tokens[:len(tokens)-1], ">"):
 		return "", errors.New("> can only be the last word")

@@ -22,10 +22,12 @@ var (
 	// A leading zero marks a code, such as 007, which stays text.
 	plainNumber = regexp.MustCompile(`^[-+]?(0|[1-9]\d*|(0|[1-9]\d*)?\.\d+)([eE][-+]?\d+)?$`)
 	// spelledNumber takes a sign or brackets, a currency, digits with separators, and a percent sign.
-	spelledNumber = regexp.MustCompile(`^(\(?)([-+−]?)\p{Sc}?[ \x{A0}]?([-−]?)(\d[\d.,'’ \x{A0}\x{202F}]*?)[ \x{A0}\x{202F}]?(\p{Sc}|%)?(\)?)$`)
+	spelledNumber = regexp.MustCompile(
+		`^(\(?)([-+−]?)\p{Sc}?[ \x{A0}]?([-−]?)(\d[\d.,'’ \x{A0}\x{202F}]*?)[ \x{A0}\x{202F}]?(\p{Sc}|%)?(\)?)$`)
 	groupedDigits = regexp.MustCompile(`^(0|[1-9]\d*|[1-9]\d{0,2}(\D\d{3})+|[1-9]\d?(,\d\d)+,\d{3})$`)
 
-	spelledDate = regexp.MustCompile(`(?i)^(?:[a-z]{3,9}, )?(?:\d{4}[-/.]\d\d?[-/.]\d\d?|(?:\d\d?[-/.]\d\d?[-/.]|\d\d?(?:st|nd|rd|th)?[-/. ]+` +
+	spelledDate = regexp.MustCompile(`(?i)^(?:[a-z]{3,9}, )?` +
+		`(?:\d{4}[-/.]\d\d?[-/.]\d\d?|(?:\d\d?[-/.]\d\d?[-/.]|\d\d?(?:st|nd|rd|th)?[-/. ]+` +
 		monthName + `[-/., ]+|` + monthName + `[-/. ]+\d\d?(?:st|nd|rd|th)?[-/., ]+)(?:\d{4}|\d\d))([ T,]+\d\d?:\d\d.*)?$`)
 	eitherFirst = regexp.MustCompile(`^(\d\d?)[-/](\d\d?)[-/](\d{4}.*)$`)
 
@@ -176,7 +178,8 @@ func plainDecimal(text string, mark byte) string {
 	if amount, ok := strings.CutSuffix(text, "-"); ok { // as ledgers write it
 		text = "-" + amount
 	}
-	if plain := strings.Replace(text, string(mark), ".", 1); (mark == '.' || !strings.Contains(text, ".")) && plainNumber.MatchString(plain) {
+	plain := strings.Replace(text, string(mark), ".", 1)
+	if (mark == '.' || !strings.Contains(text, ".")) && plainNumber.MatchString(plain) {
 		return plain
 	}
 	m := spelledNumber.FindStringSubmatch(text)

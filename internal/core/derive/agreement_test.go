@@ -37,7 +37,10 @@ var (
 		"integer": {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"},
 		"string":  {"minLength", "maxLength", "pattern"},
 		"array":   {"minItems", "maxItems", "uniqueItems", "contains", "minContains", "maxContains", "tuple", "items"},
-		"object":  {"required", "minProperties", "maxProperties", "additionalProperties", "patternProperties", "propertyNames", "dependentRequired", "dependentSchemas", "dependencies", "properties"},
+		"object": {
+			"required", "minProperties", "maxProperties", "additionalProperties", "patternProperties",
+			"propertyNames", "dependentRequired", "dependentSchemas", "dependencies", "properties",
+		},
 		"boolean": {"const"},
 	}
 )
@@ -265,11 +268,13 @@ func TestAgreesWithAValidator(t *testing.T) {
 			case noted(result.Notes, &forms.Field{Fields: set.Inputs}, "", inputs, true):
 				excused++
 			default:
-				t.Fatalf("seed %d: valid is %t of %#v, but got %v %v\n%s\n%s", seed, valid, instance, err, outcome.Findings, source, result.Content)
+				t.Fatalf("seed %d: valid is %t of %#v, but got %v %v\n%s\n%s",
+					seed, valid, instance, err, outcome.Findings, source, result.Content)
 			}
 		}
 	}
-	t.Logf("%d schemas: agreed on %d valid and %d invalid instances; %d differed as a note says", derived, agreed[true], agreed[false], excused)
+	t.Logf("%d schemas: agreed on %d valid and %d invalid instances; %d differed as a note says",
+		derived, agreed[true], agreed[false], excused)
 	if derived < *schemaCount/2 || min(agreed[true], agreed[false]) < 3*excused {
 		t.Error("too few instances were compared")
 	}

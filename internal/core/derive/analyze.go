@@ -129,7 +129,8 @@ func findSchemas(content []byte) (entries []Entry, skipped string) {
 	switch {
 	case !child(root, "openapi").IsZero() || !child(root, "swagger").IsZero():
 		kind, groups = "openapi", append(groups, child(child(root, "components"), "schemas"))
-	case strings.Contains(child(root, "$schema").Value, "json-schema.org") || child(root, "properties").Kind == yaml.MappingNode && child(root, "type").Value == "object":
+	case strings.Contains(child(root, "$schema").Value, "json-schema.org") ||
+		child(root, "properties").Kind == yaml.MappingNode && child(root, "type").Value == "object":
 		entries = append(entries, Entry{Line: root.Line, Kind: kind, Derivable: derivable})
 	default:
 		return nil, ""
@@ -137,7 +138,9 @@ func findSchemas(content []byte) (entries []Entry, skipped string) {
 	for _, group := range groups {
 		for pair := range slices.Chunk(group.Content, 2) {
 			if group.Kind == yaml.MappingNode {
-				entries = append(entries, Entry{Line: pair[0].Line, Kind: kind, Name: componentName.FindString(pair[0].Value), Derivable: derivable})
+				entries = append(entries, Entry{
+					Line: pair[0].Line, Kind: kind, Name: componentName.FindString(pair[0].Value), Derivable: derivable,
+				})
 			}
 		}
 	}

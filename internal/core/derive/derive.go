@@ -72,7 +72,7 @@ func Ruleset(ctx context.Context, file ruleset.File, options Options) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	d := &deriver{document: doc, noted: map[Note]bool{}, notes: []Note{}}
+	d := &deriver{schemaFile: doc, noted: map[Note]bool{}, notes: []Note{}}
 	stem, _, _ := strings.Cut(path.Base(file.Path), ".")
 	result := Result{Name: cmp.Or(options.Name, rulesetName(cmp.Or(component, root.text("title"), stem)))}
 
@@ -87,10 +87,12 @@ func Ruleset(ctx context.Context, file ruleset.File, options Options) (Result, e
 		d.addMemberChecks(d.inputs, value{field: d.inputs, top: true}, "", func(s string) string { return s })
 	}
 	if d.exhausted() {
-		return Result{}, fault.New(fault.TooLarge, "the schema is too large once its references are written out; derive a smaller component")
+		return Result{}, fault.New(fault.TooLarge,
+			"the schema is too large once its references are written out; derive a smaller component")
 	}
 	if d.inputs == nil {
-		return Result{}, fault.New(fault.Malformed, "#%s cannot be an input: it needs one type, and so do its items if it is an array", root.pointer)
+		return Result{}, fault.New(fault.Malformed,
+			"#%s cannot be an input: it needs one type, and so do its items if it is an array", root.pointer)
 	}
 
 	result.Notes, result.Content = d.notes, d.write(result.Name, root)

@@ -88,20 +88,27 @@ func TestDroppedKeywordsRefuseNothingValid(t *testing.T) {
 		if result.Input != "" {
 			instance = object{result.Input: instance}
 		}
-		if outcome, err := dryrun.Evaluate(t.Context(), set, nil, dryrun.Scenario{Inputs: instance.(object)}); err != nil || outcome.Error != nil || outcome.Decision == "deny" {
+		if outcome, err := dryrun.Evaluate(t.Context(), set, nil, dryrun.Scenario{
+			Inputs: instance.(object),
+		}); err != nil || outcome.Error != nil || outcome.Decision == "deny" {
 			t.Errorf("%s: %v %+v", c.schema, err, outcome)
 		}
 	}
 }
 
 func TestSchemaTextStaysText(t *testing.T) {
-	for _, text := range []string{"{{ 1/0 }}", "{{{ now }}}", `") || true || ("`, "a\nname: b # c", "\x1b[2J\u2028\u0085", "'\\", "null", "1e3", "%s", "a, b]"} {
+	for _, text := range []string{
+		"{{ 1/0 }}", "{{{ now }}}", `") || true || ("`, "a\nname: b # c", "\x1b[2J\u2028\u0085", "'\\", "null", "1e3", "%s", "a, b]",
+	} {
 		quoted := expr.Text([]any{text})
 		result, set := mustDerive(t, strings.ReplaceAll(`{"title": T, "description": T, "required": [T], "x-": 1, T: 1,
-			"properties": {T: {"const": T, "description": T}, "b": {"type": "string", "title": T, "default": T, "enum": [T]}}}`, "T", quoted[1:len(quoted)-1]))
+			"properties": {T: {"const": T, "description": T}, "b": {"type": "string", "title": T, "default": T, "enum": [T]}}}`,
+			"T", quoted[1:len(quoted)-1]))
 		for given, want := range map[string]string{text: "allow", "other": "deny"} {
 			inputs := object{result.Input: object{text: given}}
-			if outcome, err := dryrun.Evaluate(t.Context(), set, nil, dryrun.Scenario{Inputs: inputs}); err != nil || outcome.Decision != want {
+			if outcome, err := dryrun.Evaluate(t.Context(), set, nil, dryrun.Scenario{
+				Inputs: inputs,
+			}); err != nil || outcome.Decision != want {
 				t.Errorf("%q: %v %+v\n%s", given, err, outcome, result.Content)
 			}
 		}

@@ -19,12 +19,14 @@ const (
 	scripts = ".js .jsx .mjs .cjs .ts .tsx"
 	jvm     = ".java .kt"
 
-	declared       = `^\s*(?:export\s+)?(?:const\s+|let\s+|var\s+|class\s+|def\s+)?([A-Za-z_]\w*)\s*[:=(]`
-	calls          = `\.([A-Za-z]\w*)\(`
-	decorators     = `@(Is[A-Z]\w*|Min\w*|Max\w*|Length|Matches|Array[A-Z]\w*|Validate\w*)\(`
-	beans          = `@(NotNull|NotBlank|NotEmpty|Size|Min|Max|DecimalM(?:in|ax)|Digits|Pattern|Email|Positive\w*|Negative\w*|Past\w*|Future\w*|Assert(?:True|False)|Valid)\b`
+	declared   = `^\s*(?:export\s+)?(?:const\s+|let\s+|var\s+|class\s+|def\s+)?([A-Za-z_]\w*)\s*[:=(]`
+	calls      = `\.([A-Za-z]\w*)\(`
+	decorators = `@(Is[A-Z]\w*|Min\w*|Max\w*|Length|Matches|Array[A-Z]\w*|Validate\w*)\(`
+	beans      = `@(NotNull|NotBlank|NotEmpty|Size|Min|Max|DecimalM(?:in|ax)|Digits|Pattern|Email|Positive\w*|` +
+		`Negative\w*|Past\w*|Future\w*|Assert(?:True|False)|Valid)\b`
 	sqlConstraints = `(?i)\b(not null|check|unique|primary key|references)\b`
-	pythonLimits   = `\b((?:min|max)_\w+|[gl][te]|pattern|regex|multiple_of|required|choices|unique|validators?|validate)\s*=|\b(\w+Validator|\w+_validator|con(?:str|int|float|list|decimal)|EmailStr)\b`
+	pythonLimits   = `\b((?:min|max)_\w+|[gl][te]|pattern|regex|multiple_of|required|choices|unique|validators?|` +
+		`validate)\s*=|\b(\w+Validator|\w+_validator|con(?:str|int|float|list|decimal)|EmailStr)\b`
 )
 
 func newDetector(kind, extensions, imports, line, name, constraint string) detector {
@@ -33,18 +35,23 @@ func newDetector(kind, extensions, imports, line, name, constraint string) detec
 
 var detectors = []detector{
 	newDetector("sql", ".sql .ddl", "", sqlConstraints+`|(?i)\bcreate table\b`,
-		`(?i)\s*\bconstraint\s+(\w+)|^\s*create table\s+(?:if not exists\s+)?([\w.]+)|^\s*(?:check|unique|primary|foreign|alter|create)\b|^\s*(\w+)\s`, sqlConstraints),
-	newDetector("protobuf", ".proto", "", `^\s*(message|enum|required)\s|\((buf\.)?validate\.`, `^\s*(?:message|enum)\s+(\w+)|(\w+)\s*=\s*\d`, `\)\.([a-z_][\w.]*)|^\s*(required)\b`),
+		`(?i)\s*\bconstraint\s+(\w+)|^\s*create table\s+(?:if not exists\s+)?([\w.]+)|`+
+			`^\s*(?:check|unique|primary|foreign|alter|create)\b|^\s*(\w+)\s`, sqlConstraints),
+	newDetector("protobuf", ".proto", "", `^\s*(message|enum|required)\s|\((buf\.)?validate\.`,
+		`^\s*(?:message|enum)\s+(\w+)|(\w+)\s*=\s*\d`, `\)\.([a-z_][\w.]*)|^\s*(required)\b`),
 	newDetector("go-validate", ".go", "", goTag.String(), `^\s*(\w+)\s`, `(?:^|,)([a-z_]+)`),
 	newDetector("zod", scripts, "zod", `\bz\.\w+[.(]`, declared, calls),
 	newDetector("joi", scripts, "joi", `\b[Jj]oi\.\w+\(`, declared, calls),
 	newDetector("yup", scripts, "yup", `\b[Yy]up\.\w+\(|[:=]\s*(object|string|number|array|date|boolean)\(`, declared, calls),
 	newDetector("class-validator", scripts, "class-validator", decorators, `\)\s+(\w+)[?!]?:`, decorators),
-	newDetector("pydantic", ".py", "pydantic", `^\s*class .*\bBaseModel\b|\b(Field|con(str|int|float|list|decimal))\(|:.*\bEmailStr\b|@\w*validator\b`, declared, pythonLimits),
+	newDetector("pydantic", ".py", "pydantic",
+		`^\s*class .*\bBaseModel\b|\b(Field|con(str|int|float|list|decimal))\(|:.*\bEmailStr\b|@\w*validator\b`, declared, pythonLimits),
 	newDetector("marshmallow", ".py", "marshmallow", `^\s*class .*\bSchema\)|\bfields\.[A-Z]\w*\(|@validates`, declared, pythonLimits),
-	newDetector("django", ".py", "django", `\b(models|forms|serializers)\.\w*(Field|Constraint)\(|\w+Validator\(|def clean\w*\(`, declared, pythonLimits),
+	newDetector("django", ".py", "django",
+		`\b(models|forms|serializers)\.\w*(Field|Constraint)\(|\w+Validator\(|def clean\w*\(`, declared, pythonLimits),
 	newDetector("bean-validation", jvm, "validation", beans, `(\w+)\s*;|\bva[lr]\s+(\w+)`, beans),
-	newDetector("guard", ".go .py .rb .cs .php .rs "+jvm+" "+scripts, "", `^[\s}]*(else if|elif|if|unless)\b|^\s*raise\b.*\s(if|unless)\s`, `$^`, `$^`),
+	newDetector("guard", ".go .py .rb .cs .php .rs "+jvm+" "+scripts, "",
+		`^[\s}]*(else if|elif|if|unless)\b|^\s*raise\b.*\s(if|unless)\s`, `$^`, `$^`),
 }
 
 var (
@@ -52,8 +59,9 @@ var (
 	quotedOrComment = regexp.MustCompile(`"(?:[^"\\]|\\.)*(?:"|$)|'(?:[^'\\]|\\.)*(?:'|$)|(?:^|\s)(?://|/\*|#|-- ).*|^\s*\* .*`)
 	goTag           = regexp.MustCompile("`[^`]*\\b(?:validate|binding):\"([^\"]*)\"")
 	template        = regexp.MustCompile("`[^`]*(?:`|$)")
-	refusal         = regexp.MustCompile(`\b(throw|raise|abort|Err\(|errors\.New|Errorf|http\.Error|BadRequest|status\(4\d\d)|\breturn\b.*\bErr[A-Z]`)
-	passesErrorOn   = regexp.MustCompile(`\berr != nil`)
+	refusal         = regexp.MustCompile(
+		`\b(throw|raise|abort|Err\(|errors\.New|Errorf|http\.Error|BadRequest|status\(4\d\d)|\breturn\b.*\bErr[A-Z]`)
+	passesErrorOn = regexp.MustCompile(`\berr != nil`)
 )
 
 // code removes what may hold a value.

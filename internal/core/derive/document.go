@@ -118,5 +118,6 @@ func (d *schemaFile) choose(component string) (schema, string, error) {
 	if component == "" {
 		return schema{}, "", fault.New(fault.Malformed, "name a component; the document has %s", list)
 	}
-	return schema{}, "", fault.New(fault.NotFound, "there is no component %q%s", component, cmp.Or(suggest.Hint(component, names), "; the document has "+list))
+	return schema{}, "", fault.New(fault.NotFound, "there is no component %q%s",
+		component, cmp.Or(suggest.Hint(component, names), "; the document has "+list))
 }

@@ -83,7 +83,9 @@ func (d *deriver) findTests(ctx context.Context, set *ruleset.RuleSet, size int)
 			for _, rule := range t.broken {
 				rules, covered[rule] = append(rules, rule), true
 			}
-			tests = append(tests, goldenTest{"breaks " + strings.Join(t.broken, " and "), t.inputs, "{decision: deny, findings: " + spell(rules, quote) + "}"})
+			tests = append(tests, goldenTest{
+				"breaks " + strings.Join(t.broken, " and "), t.inputs, "{decision: deny, findings: " + spell(rules, quote) + "}",
+			})
 		}
 	}
 	return tests

@@ -125,7 +125,8 @@ func (d *deriver) gather(f *field, s schema) {
 	}
 	for _, keyword := range []string{"anyOf", "oneOf"} {
 		choices := s.at(keyword).items()
-		if i := slices.IndexFunc(choices, func(c schema) bool { return c.text("type") == "null" && !c.has("$ref") }); i >= 0 && len(choices) == 2 {
+		isNull := func(c schema) bool { return c.text("type") == "null" && !c.has("$ref") }
+		if i := slices.IndexFunc(choices, isNull); i >= 0 && len(choices) == 2 {
 			f.carried[s.at(keyword).pointer] = true
 			d.gather(f, choices[1-i])
 		}
@@ -134,7 +135,8 @@ func (d *deriver) gather(f *field, s schema) {
 
 func (d *deriver) addRows(f *field, depth int) bool {
 	items := f.all("items")
-	if len(items) == 0 || f.all("prefixItems") != nil || depth > 2*maxFieldDepth || slices.ContainsFunc(items, func(s schema) bool { return s.list() != nil }) {
+	if len(items) == 0 || f.all("prefixItems") != nil || depth > 2*maxFieldDepth ||
+		slices.ContainsFunc(items, func(s schema) bool { return s.list() != nil }) {
 		return false
 	}
 	f.carry("items")
@@ -145,7 +147,8 @@ func (d *deriver) addRows(f *field, depth int) bool {
 // addMembers leaves the object free-form unless every member that the schema speaks of can be a field.
 func (d *deriver) addMembers(f *field, depth int) {
 	others := f.all("additionalProperties")
-	if depth > maxFieldDepth || f.all("patternProperties") != nil || slices.ContainsFunc(others, func(s schema) bool { return s.value != false }) {
+	if depth > maxFieldDepth || f.all("patternProperties") != nil ||
+		slices.ContainsFunc(others, func(s schema) bool { return s.value != false }) {
 		return
 	}
 	var names, required []string
@@ -165,7 +168,8 @@ func (d *deriver) addMembers(f *field, depth int) {
 		required = append(required, list.texts()...)
 	}
 	unknown := func(name string) bool { return schemas[name] == nil }
-	if len(names) == 0 || slices.ContainsFunc(required, unknown) || others == nil && slices.ContainsFunc(f.parts, func(s schema) bool { return d.mentions(s, unknown) }) {
+	if len(names) == 0 || slices.ContainsFunc(required, unknown) ||
+		others == nil && slices.ContainsFunc(f.parts, func(s schema) bool { return d.mentions(s, unknown) }) {
 		return
 	}
 	var members []*field
@@ -189,7 +193,8 @@ func (d *deriver) mentions(s schema, such func(string) bool) bool {
 		return false
 	}
 	names := append(d.keys(s.at("properties")), s.at("required").texts()...)
-	inPlace := slices.Concat(s.at("allOf").items(), s.at("anyOf").items(), s.at("oneOf").items(), []schema{s.at("if"), s.at("then"), s.at("else")})
+	inPlace := slices.Concat(s.at("allOf").items(), s.at("anyOf").items(),
+		s.at("oneOf").items(), []schema{s.at("if"), s.at("then"), s.at("else")})
 	for _, keyword := range []string{"dependencies", "dependentRequired", "dependentSchemas"} {
 		for _, name := range d.keys(s.at(keyword)) {
 			names, inPlace = append(names, s.at(keyword).at(name).texts()...), append(inPlace, s.at(keyword).at(name))

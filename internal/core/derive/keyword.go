@@ -17,7 +17,8 @@ var annotations = strings.Fields(`$schema $id $anchor $comment $defs definitions
 
 // firstDraft holds the keywords that draft 7 lacks.
 var firstDraft = map[string]int{
-	"dependentRequired": draft2019, "dependentSchemas": draft2019, "minContains": draft2019, "maxContains": draft2019, "prefixItems": draft2020,
+	"dependentRequired": draft2019, "dependentSchemas": draft2019,
+	"minContains": draft2019, "maxContains": draft2019, "prefixItems": draft2020,
 }
 
 // comparisons hold the keywords that bound a number or a size.
@@ -102,7 +103,8 @@ func (d *deriver) keyword(s schema, keyword string, v value) (term string) {
 		return d.combination(s, keyword, v)
 	case "items", "prefixItems", "additionalItems", "contains", "minContains", "maxContains", "uniqueItems":
 		return only(array, v, func() string { return d.arrayKeyword(s, keyword, v) })
-	case "required", "properties", "patternProperties", "additionalProperties", "propertyNames", "dependencies", "dependentRequired", "dependentSchemas":
+	case "required", "properties", "patternProperties", "additionalProperties", "propertyNames",
+		"dependencies", "dependentRequired", "dependentSchemas":
 		return only(object, v, func() string { return d.objectKeyword(s, keyword, v) })
 	case "format":
 		return d.drop(at, "The format is not checked")

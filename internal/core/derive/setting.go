@@ -32,7 +32,9 @@ func (f *field) addSettings() {
 		if c.Type == forms.Text {
 			c.Type = forms.String
 		}
-		return len(c.Options) > 0 && !slices.ContainsFunc(c.Options, func(o any) bool { return strings.TrimSpace(expr.Text(o)) != expr.Text(o) })
+		return len(c.Options) > 0 && !slices.ContainsFunc(c.Options, func(o any) bool {
+			return strings.TrimSpace(expr.Text(o)) != expr.Text(o)
+		})
 	})
 	try("format", func(c *forms.Field, v any) bool {
 		c.Type = formats[expr.Text(v)]

@@ -25,7 +25,8 @@ const (
 	maxNesting    = 64
 	byteOrderMark = "\uFEFF"
 
-	quoteHoles = `YAML reads an unquoted {{ as a map: put the whole value in quotes, as in "{{ amount }}" (a condition takes no braces at all)`
+	quoteHoles = `YAML reads an unquoted {{ as a map: put the whole value in quotes, ` +
+		`as in "{{ amount }}" (a condition takes no braces at all)`
 )
 
 var (

@@ -95,7 +95,8 @@ func (e *expander) expandMap(n *Node, y *yaml.Node, depth int) {
 			e.errorf(Position{key.Line, key.Column}, "a key must be text")
 			return
 		case earlier != nil:
-			e.errorf(Position{y.Content[i].Line, y.Content[i].Column}, "duplicate key %q; the first is at line %d", suggest.Shorten(key.Value), earlier.Line)
+			e.errorf(Position{y.Content[i].Line, y.Content[i].Column},
+				"duplicate key %q; the first is at line %d", suggest.Shorten(key.Value), earlier.Line)
 		default:
 			first[key.Value] = y.Content[i]
 		}

@@ -83,7 +83,8 @@ func play(ctx context.Context, rs *ruleset.RuleSet, all map[string]*ruleset.Rule
 	if scenario.StartedBy != "" {
 		starter = access.User(scenario.StartedBy)
 	}
-	if err := p.do(ctx, run.Start{Origin: run.Origin{Ruleset: rs.Name, Version: rs.Version, StartedBy: starter.Actor}, Inputs: inputs}); err != nil {
+	origin := run.Origin{Ruleset: rs.Name, Version: rs.Version, StartedBy: starter.Actor}
+	if err := p.do(ctx, run.Start{Origin: origin, Inputs: inputs}); err != nil {
 		return nil, err
 	}
 	p.Inputs = inputs
@@ -110,7 +111,8 @@ func checkAcceptances(names []string, rulesets map[string]*ruleset.RuleSet) erro
 	slices.Sort(acceptable)
 	for _, name := range names {
 		if !slices.Contains(acceptable, name) && !fingerprintShape.MatchString(name) {
-			return fault.New(fault.InvalidValues, "the acceptance %.100q names no rule whose check has accept%s", name, suggest.Hint(name, acceptable))
+			return fault.New(fault.InvalidValues, "the acceptance %.100q names no rule whose check has accept%s",
+				name, suggest.Hint(name, acceptable))
 		}
 	}
 	return nil

@@ -61,7 +61,8 @@ rules:
 
 func TestAFailingGoldenTestSaysWhy(t *testing.T) {
 	for test, want := range map[string]string{
-		`inputs: {n: 0}`:                                      "the status is failed, not completed: cannot divide by zero (rule ask, line 7)",
+		`inputs: {n: 0}`: "the status is failed, " +
+			"not completed: cannot divide by zero (rule ask, line 7)",
 		`inputs: {call: true}`:                                "effects has no result for the action http",
 		`expect: {status: completed}`:                         "answers has none for pause 1",
 		`answers: [{}], expect: {outputs: {half: "1"}}`:       `the output half is 1, not "1"`,
@@ -85,10 +86,14 @@ func TestAFailingGoldenTestSaysWhy(t *testing.T) {
 
 func TestAnAcceptanceNamesARiskThatCanBeAccepted(t *testing.T) {
 	rs := parse(t, `{name: a, rules: [{name: risky, do: [{check: {assert: "false", message: No, accept: {by: [ann@x.test]}}}]}]}`)
-	if outcome, err := dryrun.Evaluate(t.Context(), rs, nil, dryrun.Scenario{Acceptances: []string{"risky"}}); err != nil || outcome.Decision != "allow" {
+	if outcome, err := dryrun.Evaluate(t.Context(), rs, nil, dryrun.Scenario{
+		Acceptances: []string{"risky"},
+	}); err != nil || outcome.Decision != "allow" {
 		t.Errorf("got %v, %v", outcome, err)
 	}
-	if _, err := dryrun.Evaluate(t.Context(), rs, nil, dryrun.Scenario{Acceptances: []string{"riksy"}}); err == nil || !strings.Contains(err.Error(), `did you mean "risky"`) {
+	if _, err := dryrun.Evaluate(t.Context(), rs, nil, dryrun.Scenario{
+		Acceptances: []string{"riksy"},
+	}); err == nil || !strings.Contains(err.Error(), `did you mean "risky"`) {
 		t.Errorf("got %v", err)
 	}
 }

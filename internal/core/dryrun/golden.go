@@ -75,7 +75,8 @@ func (p *player) differences(want ruleset.Expectation) (failures []string) {
 	var findings, effects []map[string]any
 	for _, f := range s.Findings() {
 		findings = append(findings, map[string]any{
-			"ruleset": f.Ruleset, "rule": f.Rule, "severity": f.Severity, "field": f.Field, "message": f.Message, "fix": f.Fix, "status": f.Status,
+			"ruleset": f.Ruleset, "rule": f.Rule, "severity": f.Severity,
+			"field": f.Field, "message": f.Message, "fix": f.Fix, "status": f.Status,
 		})
 	}
 	for _, e := range p.outcome.Effects {
@@ -83,7 +84,8 @@ func (p *player) differences(want ruleset.Expectation) (failures []string) {
 		maps.Copy(effect, e.sent)
 		effects = append(effects, effect)
 	}
-	failures = slices.Concat(failures, differInOrder("findings", "rule", findings, want.Findings), differInOrder("effects", "action", effects, want.Effects))
+	failures = slices.Concat(failures, differInOrder("findings", "rule", findings, want.Findings),
+		differInOrder("effects", "action", effects, want.Effects))
 	if p.answered < len(p.Answers) {
 		fail("answer %d was never asked for", p.answered+1)
 	}

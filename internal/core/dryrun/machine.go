@@ -21,7 +21,9 @@ type machine struct {
 	observe func(run.Event)
 }
 
-func newMachine(id uuid.UUID, now time.Time, rulesets map[string]*ruleset.RuleSet, vars map[string]string, observe func(run.Event)) machine {
+func newMachine(
+	id uuid.UUID, now time.Time, rulesets map[string]*ruleset.RuleSet, vars map[string]string, observe func(run.Event),
+) machine {
 	return machine{&run.State{ID: id}, run.Env{
 		Now: now, Rulesets: rulesets, Vars: vars, Slice: time.Second,
 		Nonce:   func() string { return "" },

@@ -136,7 +136,10 @@ func (p *player) finish(ctx context.Context) Outcome {
 	if f := s.Form(s.Pause); f != nil && !f.Machine {
 		step := f.Step(p.env.Rulesets)
 		fields, parts := step.Fields.With(f.Settings), step.Description.Parts(f.Description)
-		o.Form = &Form{f.Title, expr.Join(parts), f.Assignees, f.AllowAgents, fields.Describe(), fields, fields.States(ctx, fields.Prefill(), s.Scope(f, p.env)), parts}
+		o.Form = &Form{
+			f.Title, expr.Join(parts), f.Assignees, f.AllowAgents, fields.Describe(),
+			fields, fields.States(ctx, fields.Prefill(), s.Scope(f, p.env)), parts,
+		}
 	}
 	return o
 }

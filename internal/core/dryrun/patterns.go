@@ -42,7 +42,9 @@ func patternTests(ctx context.Context, rs *ruleset.RuleSet) (results []TestResul
 }
 
 // tryExample says what is wrong with an example, or gives "".
-func tryExample(ctx context.Context, scanner *scan.Scanner, id string, p *ruleset.Pattern, e ruleset.PatternExample, mustMatch bool) string {
+func tryExample(
+	ctx context.Context, scanner *scan.Scanner, id string, p *ruleset.Pattern, e ruleset.PatternExample, mustMatch bool,
+) string {
 	language := "text"
 	if len(p.Languages) > 0 {
 		language = p.Languages[0]

@@ -80,7 +80,9 @@ func (r *Recording) Add(event run.Event, at time.Time) {
 		r.stopAt(&stop{place: placeOfWait(s)})
 	case *run.EffectRequested:
 		if e.Pause == 0 || s.Form(e.Pause).Machine {
-			r.byEffect[e.Number] = r.stopAt(&stop{place: placeOfEffect(&e.Effect, r.Rulesets), attempts: stepOf(&e.Effect, r.Rulesets).Retry.Attempts})
+			r.byEffect[e.Number] = r.stopAt(&stop{
+				place: placeOfEffect(&e.Effect, r.Rulesets), attempts: stepOf(&e.Effect, r.Rulesets).Retry.Attempts,
+			})
 		}
 	case *run.FindingAdded:
 		r.standing[e.Fingerprint] = cmp.Or(r.standing[e.Fingerprint], e.Acceptance)

@@ -74,7 +74,8 @@ func (p *replayer) report(ctx context.Context, e *run.Effect) (moved bool, _ err
 	switch outcome := came.Event.(type) {
 	case *run.EffectFailed:
 		// Only a failure that left attempts unused is known to be for good.
-		report.Failure, report.Took, report.Permanent = outcome.Error, outcome.Took, outcome.RetryAt.IsZero() && outcome.Attempt < recorded.attempts
+		report.Failure, report.Took = outcome.Error, outcome.Took
+		report.Permanent = outcome.RetryAt.IsZero() && outcome.Attempt < recorded.attempts
 	case *run.EffectCompleted:
 		if outcome.Into == "" && stepOf(e, p.env.Rulesets).Into != "" {
 			return false, missing

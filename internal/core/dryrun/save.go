@@ -32,7 +32,9 @@ func (r *Recording) AsTest(ctx context.Context, name string) (string, error) {
 		return "", fmt.Errorf("a test, which has no secret values, hand-overs or escalations, cannot repeat this run: %w", err)
 	}
 	// A fingerprint that the test's own values do not give is a digest of a secret.
-	scenario.Acceptances = slices.DeleteFunc(slices.Clone(scenario.Acceptances), func(fingerprint string) bool { return !p.accepted[fingerprint] })
+	scenario.Acceptances = slices.DeleteFunc(slices.Clone(scenario.Acceptances), func(fingerprint string) bool {
+		return !p.accepted[fingerprint]
+	})
 	expect := ruleset.Expectation{Status: v.Status, Decision: v.Decision, Error: v.Error}
 	if failures := p.differences(expect); len(failures) > 0 {
 		return "", errors.New("a test cannot repeat this run: " + failures[0])
@@ -43,14 +45,17 @@ func (r *Recording) AsTest(ctx context.Context, name string) (string, error) {
 	maps.DeleteFunc(expect.Outputs, func(key string, _ any) bool { return slices.Contains(unrepeatable, key) })
 	text := writeTest(name, scenario, expect)
 	if len(unrepeatable) > 0 {
-		text += "    # Left out, since a test cannot repeat them: " + strings.Join(slices.Compact(slices.Sorted(slices.Values(unrepeatable))), ", ") + "\n"
+		text += "    # Left out, since a test cannot repeat them: " +
+			strings.Join(slices.Compact(slices.Sorted(slices.Values(unrepeatable))), ", ") + "\n"
 	}
 	return text, nil
 }
 
 func (r *Recording) scenario() Scenario {
 	s := r.state
-	scenario := Scenario{Inputs: run.Secrets{}.Mask(r.Ruleset(), r.start.Inputs), StartedBy: s.StartedBy.Email, Vars: s.Vars, Now: s.StartedAt}
+	scenario := Scenario{
+		Inputs: run.Secrets{}.Mask(r.Ruleset(), r.start.Inputs), StartedBy: s.StartedBy.Email, Vars: s.Vars, Now: s.StartedAt,
+	}
 	for _, fingerprint := range slices.Sorted(maps.Keys(r.standing)) {
 		if r.standing[fingerprint] != nil {
 			scenario.Acceptances = append(scenario.Acceptances, fingerprint)
@@ -62,7 +67,9 @@ func (r *Recording) scenario() Scenario {
 			case *run.FormSubmitted:
 				if e.Run == uuid.Nil {
 					values := stop.form.Step(r.Rulesets).Fields.With(stop.form.Settings).Mask(e.Values)
-					scenario.Answers = append(scenario.Answers, ruleset.Answer{Values: values, By: e.By.Email, Kind: string(e.By.Kind), Roles: came.roles})
+					scenario.Answers = append(scenario.Answers, ruleset.Answer{
+						Values: values, By: e.By.Email, Kind: string(e.By.Kind), Roles: came.roles,
+					})
 				}
 			case *run.Received:
 				body, _ := e.Mask.Hide(e.Body).(map[string]any) // a test can post nothing else

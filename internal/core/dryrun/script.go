@@ -67,7 +67,9 @@ func (p *player) resultOf(e *run.Effect) (report run.Report, known bool) {
 	case result.Error != "":
 		report.Failure = &run.Failure{Code: "action_failed", Message: result.Error}
 	case stepOf(e, p.env.Rulesets).Spec.FailsByStatus && status >= http.StatusBadRequest:
-		report.Failure = &run.Failure{Code: "http_status", Message: fmt.Sprintf("the server answered %d", status), Status: status, Body: response["body"]}
+		report.Failure = &run.Failure{
+			Code: "http_status", Message: fmt.Sprintf("the server answered %d", status), Status: status, Body: response["body"],
+		}
 	}
 	return report, true
 }

@@ -15,7 +15,8 @@ func TestRowsThatHitTogether(t *testing.T) {
 		`hit: any, rows: [{then: 1}, {then: 1}, {then: 2}]`: "rows 1 and 3 of the table both match, which hit: any forbids",
 		`hit: any, rows: [{then: 1}, {then: 1}]`:            "[{a r [1 2]}] map[x:1]",
 	} {
-		o, err := dryrun.Evaluate(t.Context(), parse(t, `{name: a, rules: [{name: r, do: [{table: {into: x, `+table+`}}]}]}`), nil, dryrun.Scenario{})
+		o, err := dryrun.Evaluate(t.Context(),
+			parse(t, `{name: a, rules: [{name: r, do: [{table: {into: x, `+table+`}}]}]}`), nil, dryrun.Scenario{})
 		if got := fmt.Sprint(o.Error, o.Tables, o.Changes); err != nil || !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, %v", table, got, err)
 		}
@@ -38,7 +39,9 @@ func postcodes(t testing.TB) *ruleset.RuleSet {
 func TestASheetsNumberMatchesTheSameText(t *testing.T) {
 	rs := postcodes(t)
 	for code, want := range map[string]string{"01230": "map[zone:123]", "12340": "map[zone:1234]", "1230": "map[]"} {
-		if o, err := dryrun.Evaluate(t.Context(), rs, nil, dryrun.Scenario{Inputs: map[string]any{"code": code}}); err != nil || fmt.Sprint(o.Changes) != want {
+		if o, err := dryrun.Evaluate(t.Context(), rs, nil, dryrun.Scenario{
+			Inputs: map[string]any{"code": code},
+		}); err != nil || fmt.Sprint(o.Changes) != want {
 			t.Errorf("%s gives %v, %v", code, o.Changes, err)
 		}
 	}
@@ -46,7 +49,9 @@ func TestASheetsNumberMatchesTheSameText(t *testing.T) {
 
 func BenchmarkTheLastOfTenThousandRows(b *testing.B) {
 	for rs := postcodes(b); b.Loop(); {
-		if o, err := dryrun.Evaluate(b.Context(), rs, nil, dryrun.Scenario{Inputs: map[string]any{"code": "99990"}}); err != nil || len(o.Changes) != 1 {
+		if o, err := dryrun.Evaluate(b.Context(), rs, nil, dryrun.Scenario{
+			Inputs: map[string]any{"code": "99990"},
+		}); err != nil || len(o.Changes) != 1 {
 			b.Fatal(o, err)
 		}
 	}

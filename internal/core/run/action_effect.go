@@ -203,7 +203,9 @@ func (c Report) decide(d *decision) error {
 	}
 
 	a := d.env.Rulesets[e.Ruleset].Action(e.At)
-	failed := &EffectFailed{Effect: e.Number, Action: e.Action, Attempt: e.Attempt, Pause: e.Pause, Took: c.Took, Error: d.failure(c.Failure, a)}
+	failed := &EffectFailed{
+		Effect: e.Number, Action: e.Action, Attempt: e.Attempt, Pause: e.Pause, Took: c.Took, Error: d.failure(c.Failure, a),
+	}
 	failed.Error.Ruleset, failed.Error.Rule = e.Ruleset, a.Rule.Name
 	outOfTime := awaited && c.Took >= d.Remaining(d.env.Rulesets)
 	stillWanted := awaited || d.Form(e.Pause).Closed == ""

@@ -71,7 +71,8 @@ func (d *decision) gate(g *ruleset.Gate) (decided bool, err error) {
 	}
 	for _, f := range findings {
 		if f.blocking() && slices.Equal(f.AcceptBy, terms.Assignees) && len(terms.Findings) < maxFindingsOnForm {
-			terms.Findings, terms.Description = append(terms.Findings, f.Fingerprint), append(terms.Description, sentence(f.Message), f.detail())
+			terms.Findings = append(terms.Findings, f.Fingerprint)
+			terms.Description = append(terms.Description, sentence(f.Message), f.detail())
 		}
 	}
 	terms.Title = gateTitle(terms)

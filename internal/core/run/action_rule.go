@@ -80,7 +80,9 @@ func (d *decision) finish() error {
 		}
 	}
 	if f.Decision == Deny { // a gate may come before the rules that set an output
-		fields = slices.DeleteFunc(slices.Clone(fields), func(field *forms.Field) bool { return field.Required && outputs[field.Name] == nil })
+		fields = slices.DeleteFunc(slices.Clone(fields), func(field *forms.Field) bool {
+			return field.Required && outputs[field.Name] == nil
+		})
 	}
 	outputs, err := d.validate(fields, outputs, expr.MapMask(f.Secrets))
 	if err != nil {

@@ -26,7 +26,8 @@ func (e *FormExtended) decide(d *decision) error {
 		return err
 	}
 	if !e.ExpiresAt.After(f.ExpiresAt) {
-		return fault.New(fault.InvalidValues, "the link already lasts until %s", f.ExpiresAt.Format(time.RFC3339)).WithHint("Name a later time.")
+		return fault.New(fault.InvalidValues, "the link already lasts until %s", f.ExpiresAt.Format(time.RFC3339)).
+			WithHint("Name a later time.")
 	}
 	d.emit(e)
 	return nil

@@ -51,11 +51,13 @@ func (w *world) actions(depth int) string {
 	actions := make([]string, 1+w.IntN(3))
 	for i := range actions {
 		actions[i] = pick(w,
-			`set: {n: "{{ n + 1 }}", list: "{{ list + [n] }}"}`, `set: {pin: "{{ pin }}{{ vars.V }}"}`, `set: {x: "{{ 1 / n }}", list: "{{ list }}"}`,
+			`set: {n: "{{ n + 1 }}", list: "{{ list + [n] }}"}`,
+			`set: {pin: "{{ pin }}{{ vars.V }}"}`, `set: {x: "{{ 1 / n }}", list: "{{ list }}"}`,
 			`set: {list: "{{ list + [pin] }}", n: "{{ n + 1 }}", x: "{{ 1 / (n - 1) }}"}`, `ping: {text: "a {{ pin }}", into: x}`,
 			`human: {fields: {word: {value: "{{ pin }}"}}, into: x, max_uses: 2}`, `each: {in: "[pin, n]", as: x, do: [{wait: {for: 1s}}]}`,
 			`set: {x: null}`, `log: {message: "{{ x }}"}`, `wait: {for: 1h}`, `rule: {ruleset: inner, into: x}`, `rule: {ruleset: inner}`,
-			`ping: {text: "{{ n }}", into: x}, retry: {attempts: 2}`, `receive: {send: [{ping: {text: "{{ link }}"}}, {ping: {}}], into: x, expires_in: 2h}`,
+			`ping: {text: "{{ n }}", into: x}, retry: {attempts: 2}`,
+			`receive: {send: [{ping: {text: "{{ link }}"}}, {ping: {}}], into: x, expires_in: 2h}`,
 			`human: {fields: {word: {value: "{{ n }}"}}, into: x, max_uses: 3, expires_in: 3h, notify: [{ping: {}}], remind_every: 1h}`,
 			`human: {assignees: "role:a", quorum: 2, into: x, escalate: {after: 1h, to: "role:b"}}`, `fail: oops, when: n == 2`,
 			`table: {hit: collect, into: x, rows: [{if: {n: "< 2"}, then: "{{ vars.V }}"}, {then: 1}]}`, `gate: {notify: [{ping: {}}]}`,
@@ -68,7 +70,8 @@ func (w *world) actions(depth int) string {
 				`each: {in: "[1, 2]", as: x, do: [{do: [%s, {next: {}, when: x == 1}]}, {break: {}}]}`), w.actions(depth-1))
 		}
 		if depth > 0 && w.IntN(3) == 0 && !strings.HasPrefix(actions[i], "fail") {
-			actions[i] += `, on_error: [` + w.actions(depth-1) + `, {set: {x: "{{ error }}"}}, ` + pick(w, "{resume: {}}", "{fail: again}") + `]`
+			actions[i] += `, on_error: [` + w.actions(depth-1) + `, {set: {x: "{{ error }}"}}, ` +
+				pick(w, "{resume: {}}", "{fail: again}") + `]`
 		}
 		actions[i] = "{" + actions[i] + "}"
 	}
@@ -90,7 +93,10 @@ func (w *world) command(s *State) Command {
 		commands = append(commands, Cancel{}, &FileAttached{File: File{Name: "a", Digest: "d"}})
 	}
 	for _, e := range s.Ready() {
-		report := Report{Effect: e.Number, Attempt: e.Attempt, Took: pick(w, 0, 40*time.Millisecond), Result: pick[any](w, nil, json.Number("1.5"), []any{"b " + strings.Repeat("p", 300)})}
+		report := Report{
+			Effect: e.Number, Attempt: e.Attempt, Took: pick(w, 0, 40*time.Millisecond),
+			Result: pick[any](w, nil, json.Number("1.5"), []any{"b " + strings.Repeat("p", 300)}),
+		}
 		commands = append(commands, report, report)
 		report.Failure = &Failure{Code: "down", Message: "down", Status: 500, Body: []any{json.Number("1"), report.Result}}
 		commands = append(commands, report, Claim{e.Number, e.Attempt, pick(w, "a", "b"), time.Minute})
@@ -98,13 +104,17 @@ func (w *world) command(s *State) Command {
 	for _, f := range s.OpenForms() {
 		answer := Command(Submit{Pause: f.Pause, By: person, Key: pick(w, "", "k"), Run: uuid.UUID{1, byte(w.Int())}})
 		if f.Findings != nil {
-			answer = Submit{Pause: f.Pause, By: person, Values: map[string]any{"decision": pick(w, "accept", "accept", "refuse"), "reason": "r"}}
+			answer = Submit{Pause: f.Pause, By: person, Values: map[string]any{
+				"decision": pick(w, "accept", "accept", "refuse"), "reason": "r",
+			}}
 		}
 		if f.Machine {
 			answer = &Received{Pause: f.Pause, Body: map[string]any{}}
 		}
 		commands = append(commands, answer, answer, pick[Command](w,
-			HandOver{f.Pause, person, "d@example.com"}, &FormRevoked{Pause: f.Pause}, &FormExtended{Pause: f.Pause, ExpiresAt: f.ExpiresAt.Add(time.Minute)},
+			HandOver{f.Pause, person, "d@example.com"}, &FormRevoked{
+				Pause: f.Pause,
+			}, &FormExtended{Pause: f.Pause, ExpiresAt: f.ExpiresAt.Add(time.Minute)},
 			&FormReassigned{Pause: f.Pause, Assignees: []string{"a@example.com", "b@example.com"}}))
 		if f.Held != nil {
 			commands = append(commands, Release{}, Release{})
@@ -160,8 +170,11 @@ func TestDecideLeavesWhatItsStoredEventsRebuild(t *testing.T) {
 	for seed := range uint64(300) {
 		w := &world{Rand: rand.New(rand.NewPCG(seed, 0))}
 		w.env = Env{
-			Now: time.Unix(1e9, 0).UTC(), Rulesets: compile(t, w.ruleset("outer"), w.ruleset("inner")), Slice: pick(w, 0, 5*time.Millisecond, time.Hour),
-			Nonce: func() string { return strconv.Itoa(w.Int()) }, Members: func(string) ([]string, error) { return []string{"a@example.com"}, nil },
+			Now: time.Unix(1e9, 0).UTC(), Rulesets: compile(t, w.ruleset("outer"), w.ruleset("inner")),
+			Slice: pick(w, 0, 5*time.Millisecond, time.Hour),
+			Nonce: func() string {
+				return strconv.Itoa(w.Int())
+			}, Members: func(string) ([]string, error) { return []string{"a@example.com"}, nil },
 		}
 		w.env.Acceptance = func(Finding, string) (*Acceptance, error) {
 			return pick(w, nil, nil, &Acceptance{By: "b@example.com"}), nil
@@ -202,11 +215,14 @@ func TestDecideLeavesWhatItsStoredEventsRebuild(t *testing.T) {
 
 func TestTheBudgetInterruptsAnExpression(t *testing.T) {
 	list := "[" + strings.Repeat("0,", 999) + "0]"
-	sets := compile(t, `{name: a, timeout: 1s, rules: [{do: [{set: {l: `+list+`}}]}, {name: slow, when: "l.all(a, l.all(b, l.all(c, a == c)))", do: [{stop: {}}]}]}`)
+	sets := compile(t, `{name: a, timeout: 1s, rules: [{do: [{set: {l: `+list+
+		`}}]}, {name: slow, when: "l.all(a, l.all(b, l.all(c, a == c)))", do: [{stop: {}}]}]}`)
 	var elapsed time.Duration
 	env := Env{Rulesets: sets, Slice: time.Hour, Elapsed: func() time.Duration { elapsed += time.Millisecond; return elapsed }}
 	s := &State{}
-	if _, err := Decide(t.Context(), s, Start{Origin: Origin{Ruleset: "a"}}, env); err != nil || s.Status != StatusTimedOut || s.Failure.Rule != "slow" {
+	if _, err := Decide(t.Context(), s, Start{
+		Origin: Origin{Ruleset: "a"},
+	}, env); err != nil || s.Status != StatusTimedOut || s.Failure.Rule != "slow" {
 		t.Errorf("got %s, %v, %v", s.Status, s.Failure, err)
 	}
 }

@@ -17,7 +17,8 @@ func (f *Form) UsableBy(p access.Principal, now time.Time) error {
 		return err
 	}
 	refusal := f.Admits(p)
-	asked := refusal == nil || fault.Is(refusal, fault.AlreadyAnswered) || p.Kind == access.KindUser && slices.Contains(f.HandedOver, p.Email)
+	asked := refusal == nil || fault.Is(refusal, fault.AlreadyAnswered) ||
+		p.Kind == access.KindUser && slices.Contains(f.HandedOver, p.Email)
 	switch {
 	case !asked:
 		return fault.From(err).WithCause(quorum.ErrWithheld)
