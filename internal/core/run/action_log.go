@@ -94,7 +94,7 @@ func (d *decision) files(attach *expr.Template) ([]File, error) {
 type LogWritten struct {
 	Place
 	Level   string       `json:"level" show:"all"`
-	Message string       `json:"message" show:"all"`
+	Message string       `json:"message" show:"text"`
 	By      access.Actor `json:"by,omitzero" show:"all"`
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 func TestEveryEventIsWordedFromMembersThatItShows(t *testing.T) {
-	known := []Visibility{ShowAll, ShowAdmin, ShowContext, ShowResult, ShowAnswer, ShowFailure, ShowDuration}
+	known := []Visibility{ShowAll, ShowText, ShowAdmin, ShowContext, ShowResult, ShowAnswer, ShowFailure, ShowDuration}
 	hole := regexp.MustCompile(`\{(\w+)\}`)
 	for name, event := range eventTypes {
 		for member, visibility := range event.members {

@@ -15,6 +15,8 @@ type Visibility string
 const (
 	// ShowAll is for a member that holds no value of a run's context.
 	ShowAll Visibility = "all"
+	// ShowText is for words that were written for every reader. It is left out of a message that must be short.
+	ShowText Visibility = "text"
 	// ShowAdmin is for one that may quote any value.
 	ShowAdmin Visibility = "admin"
 	// ShowContext is for a map from context keys to values. Each is shown to those who may see its key,
