@@ -15,7 +15,7 @@ func TestExamples(t *testing.T) {
 	names, _ := fs.Glob(examples.Files, "*.yaml")
 	e := testkit.Engine(t) // which checks and publishes them
 	sets := map[string]*ruleset.RuleSet{}
-	for _, rs := range e.Callable(access.Operator()) {
+	for _, rs := range e.Catalog.Callable(access.Operator()) {
 		sets[rs.Name] = rs
 	}
 	for _, file := range names {

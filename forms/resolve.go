@@ -54,8 +54,8 @@ func (f *Field) resolve(ctx context.Context, s expr.MaskedScope, path string, in
 	}
 	for _, d := range f.deferred {
 		v, err := d.template.Mark(ctx, s)
-		if err == nil && d.name == "pattern" {
-			_, err = expr.CheckPattern(expr.Text(v))
+		if err == nil && d.name == "pattern" && !v.Secret() {
+			_, err = expr.CheckPattern(expr.Text(v.Value))
 		}
 		if err != nil {
 			return fmt.Errorf("field %s: %s: %w", path, d.name, err)

@@ -12,7 +12,7 @@ import (
 var builtIn = slices.Concat(formTools, runTools, fileTools, authoringTools, ruleTools, deriveTools, proposalTools, scanTools, projectTools, manageTools)
 
 // A catalog is what a server has told the SDK to offer.
-type catalog struct {
+type published struct {
 	mu sync.Mutex
 	// outdated is closed once the engine's catalog differs. It is nil at first.
 	outdated                  <-chan struct{}
@@ -59,13 +59,13 @@ func (s *server) refresh(p *access.Principal) {
 			return
 		}
 	}
-	c.outdated = s.engine.CatalogChanged()
+	c.outdated = s.engine.Catalog.Changed()
 
 	tools := s.builtInTools()
-	for _, action := range s.engine.Actions(s.who()) {
+	for _, action := range s.engine.Catalog.Actions(s.who()) {
 		tools[access.ActionToolPrefix+action.Name] = offer{add: func() { s.addTool(actionTool(action)) }}
 	}
-	for _, rs := range s.engine.Callable(s.who()) {
+	for _, rs := range s.engine.Catalog.Callable(s.who()) {
 		tools[rs.Name] = offer{rs.Version, func() { s.addTool(rulesetTool(rs)) }}
 	}
 	c.tools.become(tools, s.sdk.RemoveTools)
@@ -85,17 +85,17 @@ func (s *server) builtInTools() offers {
 
 // follow keeps clients told of changes until the server's life ends.
 func (s *server) follow() {
-	catalog, files := s.engine.CatalogChanged(), s.engine.FilesChanged()
+	catalog, files := s.engine.Catalog.Changed(), s.engine.Files.Changed()
 	for {
 		s.refresh(nil)
 		select {
 		case <-s.ctx.Done():
 			return
 		case <-catalog:
-			catalog = s.engine.CatalogChanged()
+			catalog = s.engine.Catalog.Changed()
 			s.announceResources(rulesetResource)
 		case <-files:
-			files = s.engine.FilesChanged()
+			files = s.engine.Files.Changed()
 			s.announceResources(storageResource, contextResource)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/testkit/node"
-	"github.com/fermata/fermata/workflow"
 )
 
 func TestTheInspectorAcceptsTheToolList(t *testing.T) {
@@ -52,7 +52,7 @@ func documentedScenarios() (passing, leftOut []string) {
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	s, results := newSite(t, fixtures...), t.TempDir()
-	token := s.token(everything, func(r *workflow.TokenRequest) { r.InURL = true }) // the suite sends no header
+	token := s.token(everything, func(r *identity.TokenRequest) { r.InURL = true }) // the suite sends no header
 	// It exits with 1 because of the scenarios that are left out.
 	output, _ := node.Command(t, "node_modules/.bin/conformance", "server", "--suite", "all", "--output-dir", results,
 		"--url", s.BaseURL()+"/mcp/token/"+token.Secret).CombinedOutput()

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/files"
 )
 
 // content is the file that a call sends. Text comes from the arguments as they
@@ -38,13 +38,13 @@ func isText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data,
 
 // A part is a stretch of a file.
 type part struct {
-	workflow.FileInfo
+	files.FileInfo
 	Content    *string `json:"content,omitempty"`
 	Base64     string  `json:"content_base64,omitempty"`
 	NextOffset int64   `json:"next_offset,omitempty"`
 }
 
-func newPart(info workflow.FileInfo, offset int64, data []byte) part {
+func newPart(info files.FileInfo, offset int64, data []byte) part {
 	p := part{FileInfo: info}
 	if offset+int64(len(data)) < info.Size {
 		// The last character may be cut, so it goes in the next part.

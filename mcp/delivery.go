@@ -10,7 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/internal/core/expr"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -31,7 +31,7 @@ type delivery struct {
 
 	mu sync.Mutex
 	// open holds the calls that have not ended, and whether each has its result.
-	open map[*workflow.Call]bool
+	open map[*runs.Call]bool
 	over bool
 }
 
@@ -95,11 +95,11 @@ func (d *delivery) Write(data []byte) (int, error) {
 }
 
 // expect reports whether the call can still be replied to.
-func (d *delivery) expect(call *workflow.Call, hasResult bool) bool {
+func (d *delivery) expect(call *runs.Call, hasResult bool) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.open == nil {
-		d.open = map[*workflow.Call]bool{}
+		d.open = map[*runs.Call]bool{}
 	}
 	d.open[call] = hasResult
 	return !d.over
@@ -116,7 +116,7 @@ func (c *call) once(ctx context.Context, repeatable bool, do func(context.Contex
 	if d == nil {
 		return nil, errStreamBroke
 	}
-	ctx, begun, err := c.engine.BeginCall(ctx, c.p, c.request.Params.Name+" "+expr.Text(map[string]any(c.given)))
+	ctx, begun, err := c.engine.Runs.BeginCall(ctx, c.p, c.request.Params.Name+" "+expr.Text(map[string]any(c.given)))
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -37,7 +37,7 @@ type question struct {
 
 // A progression is where a call's run stands between questions.
 type progression struct {
-	result workflow.Result
+	result runs.Result
 	asked  int
 	// note says what became of the last question.
 	note string
@@ -50,7 +50,7 @@ type progression struct {
 func (c *call) elicit(ctx context.Context, at progression) (*sdk.CallToolResult, error) {
 	stateless := c.request.ProtocolVersion() >= firstStatelessRevision
 	for c.mayAsk(at, stateless) {
-		form, err := c.engine.Form(ctx, c.p, at.result.Form.URL)
+		form, err := c.engine.Runs.Form(ctx, c.p, at.result.Form.URL)
 		if err != nil {
 			break
 		}
@@ -115,18 +115,18 @@ func (c *call) settle(ctx context.Context, q question, reply *sdk.ElicitResult) 
 			at.settled = ""
 		}
 	}
-	at.result, err = c.engine.Run(ctx, c.p, q.RunID, 0)
+	at.result, err = c.engine.Runs.Run(ctx, c.p, q.RunID, 0)
 	return at, err
 }
 
-func (c *call) submitReply(ctx context.Context, q question, content map[string]any) (workflow.Result, error) {
+func (c *call) submitReply(ctx context.Context, q question, content map[string]any) (runs.Result, error) {
 	// A form that has closed is for Submit to judge, which knows a repeated answer.
-	if form, err := c.engine.Form(ctx, c.p, q.Link); err == nil {
+	if form, err := c.engine.Runs.Form(ctx, c.p, q.Link); err == nil {
 		if err := keepNumbersExact(form.Fields, content); err != nil {
-			return workflow.Result{}, err
+			return runs.Result{}, err
 		}
 	}
-	return c.engine.Submit(ctx, c.p, q.Link, workflow.Submission{Values: content, ID: q.SubmissionID})
+	return c.engine.Runs.Submit(ctx, c.p, q.Link, runs.Submission{Values: content, ID: q.SubmissionID})
 }
 
 // seal binds a question to this token and tool.

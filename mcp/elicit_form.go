@@ -13,7 +13,7 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 // elicitableKeywords are those that the protocol allows in a requested schema.
@@ -21,7 +21,7 @@ var elicitableKeywords = []string{"type", "title", "description", "default", "en
 
 // elicitation turns a form into a question, or gives nil if the protocol cannot
 // show all of it. Read-only fields become part of the message.
-func elicitation(form *workflow.Form, note string) *sdk.ElicitParams {
+func elicitation(form *runs.Form, note string) *sdk.ElicitParams {
 	message := []string{note, form.Title, form.Description}
 	var asked forms.Fields
 	for _, f := range form.Fields {

@@ -7,7 +7,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 )
 
 const (
@@ -27,7 +27,7 @@ rules: [{name: ask, do: [{human: {title: Password, fields: {word: {type: string,
 `
 )
 
-func eliciting(r *workflow.TokenRequest) { r.Elicit = true }
+func eliciting(r *identity.TokenRequest) { r.Elicit = true }
 
 // user gives these replies in order: JSON values to accept, or an action. It records what it was asked.
 func user(asked *[]string, replies ...string) *sdk.ClientOptions {

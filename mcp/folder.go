@@ -14,9 +14,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/internal/core/dryrun"
 	"github.com/fermata/fermata/internal/core/suggest"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
@@ -121,17 +121,17 @@ func find(all map[string]*ruleset.RuleSet, name string) (*ruleset.RuleSet, error
 		WithHint("check_ruleset, without arguments, reports the files that have mistakes.")
 }
 
-func (f folder) Rulesets(_ context.Context, _ access.Principal, query string) (found []workflow.RulesetInfo, _ error) {
+func (f folder) Rulesets(_ context.Context, _ access.Principal, query string) (found []catalog.RulesetInfo, _ error) {
 	all, err := f.sound(".")
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if info := workflow.DescribeRuleset(all[name]); info.Matches(query) {
+		if info := catalog.DescribeRuleset(all[name]); info.Matches(query) {
 			found = append(found, info)
 		}
 	}
 	return found, err
 }
 
-func (f folder) Ruleset(_ context.Context, _ access.Principal, name string) (info workflow.RulesetInfo, _ error) {
+func (f folder) Ruleset(_ context.Context, _ access.Principal, name string) (info catalog.RulesetInfo, _ error) {
 	all, err := f.sound(".")
 	if err != nil {
 		return info, err
@@ -140,7 +140,7 @@ func (f folder) Ruleset(_ context.Context, _ access.Principal, name string) (inf
 	if err != nil {
 		return info, err
 	}
-	info = workflow.DescribeRuleset(rs)
+	info = catalog.DescribeRuleset(rs)
 	info.Source = string(rs.Source)
 	return info, nil
 }

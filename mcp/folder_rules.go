@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/internal/core/scan"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -17,12 +17,12 @@ func (f folder) inOrder() ([]*ruleset.RuleSet, error) {
 	return slices.SortedFunc(maps.Values(all), func(a, b *ruleset.RuleSet) int { return strings.Compare(a.Name, b.Name) }), err
 }
 
-func (f folder) Rules(_ context.Context, _ access.Principal, filter workflow.RuleFilter) (workflow.RulePage, error) {
+func (f folder) Rules(_ context.Context, _ access.Principal, filter catalog.RuleFilter) (catalog.RulePage, error) {
 	sets, err := f.inOrder()
 	if err != nil {
-		return workflow.RulePage{}, err
+		return catalog.RulePage{}, err
 	}
-	return workflow.ListRules(append(sets, scan.Pack()...), filter)
+	return catalog.ListRules(append(sets, scan.Pack()...), filter)
 }
 
 func (f folder) ExplainRule(_ context.Context, _ access.Principal, id string) (ruleset.Explanation, error) {
@@ -30,7 +30,7 @@ func (f folder) ExplainRule(_ context.Context, _ access.Principal, id string) (r
 	if err != nil {
 		return ruleset.Explanation{}, err
 	}
-	return workflow.ExplainRule(append(sets, scan.Pack()...), id)
+	return catalog.ExplainRule(append(sets, scan.Pack()...), id)
 }
 
 func (f folder) Compile(_ context.Context, _ access.Principal, name string) (ruleset.Compiled, error) {
@@ -49,7 +49,7 @@ func (f folder) Compile(_ context.Context, _ access.Principal, name string) (rul
 }
 
 // Sources ignores the version, since a folder has only one.
-func (f folder) Sources(_ context.Context, _ access.Principal, name, _ string) (files []workflow.SourceFile, _ error) {
+func (f folder) Sources(_ context.Context, _ access.Principal, name, _ string) (files []catalog.SourceFile, _ error) {
 	all, err := f.sound(".")
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func (f folder) Sources(_ context.Context, _ access.Principal, name, _ string) (
 		return nil, err
 	}
 	for _, file := range rs.Files() {
-		files = append(files, workflow.SourceFile{Path: file.Path, Content: file.Text()})
+		files = append(files, catalog.SourceFile{Path: file.Path, Content: file.Text()})
 	}
 	return files, nil
 }

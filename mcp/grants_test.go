@@ -10,7 +10,10 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/catalog"
+	"github.com/fermata/fermata/internal/files"
+	"github.com/fermata/fermata/internal/projects"
+	"github.com/fermata/fermata/internal/review"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -130,16 +133,16 @@ func TestEveryToolResourceAndPromptAgainstEveryGrant(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, greet, spare)
 			run, a := s.pause(), s.agent(grant)
-			s.save(workflow.Storage, "invoices/2025/a", "a")
-			s.save(workflow.Storage, "invoices/2025-old/a", "a")
-			s.save(workflow.Context, "greet/a", "a")
-			must(s.AttachFile(t.Context(), operator, run.RunID, "a", "", strings.NewReader("a")))
-			must(s.CreateProject(t.Context(), operator, workflow.ProjectSettings{Name: "shop"}))
+			s.save(files.Storage, "invoices/2025/a", "a")
+			s.save(files.Storage, "invoices/2025-old/a", "a")
+			s.save(files.Context, "greet/a", "a")
+			must(s.Runs.AttachFile(t.Context(), operator, run.RunID, "a", "", strings.NewReader("a")))
+			must(s.Projects.CreateProject(t.Context(), operator, projects.ProjectSettings{Name: "shop"}))
 			own := "none"
 			if slices.Contains(a.toolNames(), "expense_approval") {
 				own = a.call("expense_approval", largeExpense).get("run_id")
 			}
-			proposal := must(s.Propose(t.Context(), operator, workflow.ProposalRequest{Rationale: "a", Files: []ruleset.File{{Path: "a.yaml", Content: []byte(greet)}}}))
+			proposal := must(s.Review.Propose(t.Context(), operator, review.ProposalRequest{Rationale: "a", Files: []ruleset.File{{Path: "a.yaml", Content: []byte(greet)}}}))
 			fill := strings.NewReplacer("PROPOSAL", proposal.ID, "RUN", run.RunID, "OWN", own, "LINK", run.Form.URL, "SINK", sink.URL).Replace
 			judge := func(row grantRow, worked bool, outcome ...any) {
 				if want := slices.Contains(strings.Fields(row.allowed), kind); worked != want {
@@ -188,9 +191,9 @@ func TestEverythingOfferedHasAGrantRow(t *testing.T) {
 			t.Errorf("%s has no row", name)
 		}
 	}
-	rulesets := must(s.Rulesets(t.Context(), operator, ""))
+	rulesets := must(s.Catalog.Rulesets(t.Context(), operator, ""))
 	for _, name := range a.toolNames() {
-		if !slices.ContainsFunc(rulesets, func(rs workflow.RulesetInfo) bool { return rs.Name == name }) { // the examples are alike
+		if !slices.ContainsFunc(rulesets, func(rs catalog.RulesetInfo) bool { return rs.Name == name }) { // the examples are alike
 			need(toolRows, name)
 		}
 	}

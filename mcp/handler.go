@@ -15,7 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -41,7 +42,7 @@ type Options struct {
 // A Handler serves streamable HTTP at /mcp, /mcp/group/NAME, /mcp/token/SECRET
 // and /mcp/token/SECRET/group/NAME.
 type Handler struct {
-	engine  *workflow.Engine
+	engine  *services.All
 	options Options
 	hosts   hosts
 	routes  *http.ServeMux
@@ -58,7 +59,7 @@ type Handler struct {
 type serverKey struct{}
 
 // NewHandler returns the MCP endpoint of an engine. Close it before the engine.
-func NewHandler(e *workflow.Engine, o Options) *Handler {
+func NewHandler(e *services.All, o Options) *Handler {
 	h := &Handler{
 		engine:    e,
 		options:   o,
@@ -87,7 +88,7 @@ func NewHandler(e *workflow.Engine, o Options) *Handler {
 func transport(o sdk.StreamableHTTPOptions) http.Handler {
 	o.DisableLocalhostProtection = true // it would refuse a reverse proxy on the same host; see hosts
 	o.PropagateRequestCancellation = true
-	o.MaxRequestBodyBytes = workflow.MaxRequestBytes
+	o.MaxRequestBodyBytes = host.MaxRequestBytes
 	return sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server {
 		return r.Context().Value(serverKey{}).(*server).sdk
 	}, &o)
@@ -121,7 +122,7 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) (json.RawMessage
 		return nil, err
 	}
 	for range sent.calls() {
-		if err := h.engine.Charge(p); err != nil {
+		if err := h.engine.Identity.Charge(p); err != nil {
 			return sent.id(), err
 		}
 	}
@@ -147,9 +148,9 @@ func (h *Handler) admit() bool {
 
 func (h *Handler) authenticate(r *http.Request) (p access.Principal, err error) {
 	if secret := r.PathValue("secret"); secret != "" {
-		p, err = h.engine.AuthenticateURL(r.Context(), secret)
+		p, err = h.engine.Identity.AuthenticateURL(r.Context(), secret)
 	} else {
-		p, err = h.engine.Authenticate(r.Context(), cmp.Or(bearer(r), r.Header.Get("X-API-Key")))
+		p, err = h.engine.Identity.Authenticate(r.Context(), cmp.Or(bearer(r), r.Header.Get("X-API-Key")))
 	}
 	switch group := r.PathValue("group"); {
 	case err != nil:
@@ -158,7 +159,7 @@ func (h *Handler) authenticate(r *http.Request) (p access.Principal, err error) 
 		return p, fault.New(fault.Unauthorized, "MCP does not take the admin token").
 			WithHint("Make a connection token with: fermata token create NAME --all-rulesets")
 	case group != "":
-		return h.engine.Narrow(r.Context(), p, group)
+		return h.engine.Identity.Narrow(r.Context(), p, group)
 	}
 	return p, nil
 }

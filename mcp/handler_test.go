@@ -6,8 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/base/host"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/testkit"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -30,8 +31,8 @@ func TestRequestsAtTheDoor(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	good, revoked := s.token(plainGrant).Secret, s.token(plainGrant)
-	must(s.RevokeToken(t.Context(), operator, revoked.ID))
-	inURL := s.token(plainGrant, func(r *workflow.TokenRequest) { r.InURL = true }).Secret
+	must(s.Identity.RevokeToken(t.Context(), operator, revoked.ID))
+	inURL := s.token(plainGrant, func(r *identity.TokenRequest) { r.InURL = true }).Secret
 	_, _, unauthorized := s.post("/mcp", "", listTools)
 
 	for _, c := range []struct {
@@ -55,7 +56,7 @@ func TestRequestsAtTheDoor(t *testing.T) {
 		{"foreign host", "/mcp", good, listTools, []string{"Host", "other.example"}, 403, "--base-url"},
 		{"not JSON", "/mcp", good, `{"id": 1,`, nil, 400, "not JSON"},
 		{"null", "/mcp", good, `null`, nil, 400, ""},
-		{"too large", "/mcp", good, strings.Repeat(" ", workflow.MaxRequestBytes+1), nil, 413, "4 MiB"},
+		{"too large", "/mcp", good, strings.Repeat(" ", host.MaxRequestBytes+1), nil, 413, "4 MiB"},
 	} {
 		status, header, reply := s.post(c.path, c.secret, c.body, c.header...)
 		if status != c.status || !strings.Contains(reply, c.says) || (status == 401) != (header.Get("WWW-Authenticate") != "") {
@@ -80,7 +81,7 @@ func TestMissingParamsAreNoInternalError(t *testing.T) {
 func TestTheRateCountsEachCallOfABatch(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	secret := s.token(plainGrant, func(r *workflow.TokenRequest) { r.Rate = new(3) }).Secret
+	secret := s.token(plainGrant, func(r *identity.TokenRequest) { r.Rate = new(3) }).Secret
 	status, _, _ := s.post("/mcp", secret, `[`+listTools+`, {"jsonrpc": "2.0", "id": 2, "method": "ping"}, {"jsonrpc": "2.0", "id": 3, "method": "ping"}]`)
 	same(t, status, http.StatusOK)
 
@@ -97,10 +98,10 @@ func TestTheRateCountsEachCallOfABatch(t *testing.T) {
 func TestGroupsOnlyNarrow(t *testing.T) {
 	onBothRevisions(t, func(t *testing.T, s *site) {
 		group := func(tools string) {
-			must(s.SaveGroup(t.Context(), operator, workflow.Group{Name: "desk", Tools: access.Selector(tools)}))
+			must(s.Identity.SaveGroup(t.Context(), operator, identity.Group{Name: "desk", Tools: access.Selector(tools)}))
 		}
 		group("read_form,run_ruleset,manage,-expense_approval")
-		token := s.token(plainGrant, func(r *workflow.TokenRequest) { r.InURL = true })
+		token := s.token(plainGrant, func(r *identity.TokenRequest) { r.InURL = true })
 		a := s.connect("/mcp/group/desk", token.Secret, nil)
 		same(t, a.toolNames(), "[read_form run_ruleset]")
 		for _, tool := range []string{"delete_ruleset", "list_runs", "expense_approval"} {

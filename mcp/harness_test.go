@@ -14,8 +14,11 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/fermata/fermata/internal/files"
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/internal/testkit"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -51,7 +54,7 @@ prompts:
 
 // A site is an engine behind the MCP handler, for clients of one revision.
 type site struct {
-	*workflow.Engine
+	*services.All
 	t        *testing.T
 	handler  *Handler
 	revision string
@@ -59,7 +62,7 @@ type site struct {
 
 func newSite(t *testing.T, sources ...string) *site {
 	s := &site{t: t, revision: firstStatelessRevision}
-	s.Engine = testkit.Serve(t, func(e *workflow.Engine) http.Handler {
+	s.All = testkit.Serve(t, func(e *services.All) http.Handler {
 		s.handler = NewHandler(e, Options{})
 		return s.handler
 	}, sources...)
@@ -87,29 +90,29 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func (s *site) token(grant access.Grant, options ...func(*workflow.TokenRequest)) workflow.NewToken {
-	request := workflow.TokenRequest{Name: "agent", Grant: grant}
+func (s *site) token(grant access.Grant, options ...func(*identity.TokenRequest)) identity.NewToken {
+	request := identity.TokenRequest{Name: "agent", Grant: grant}
 	for _, option := range options {
 		option(&request)
 	}
-	return must(s.CreateToken(s.t.Context(), operator, request))
+	return must(s.Identity.CreateToken(s.t.Context(), operator, request))
 }
 
 func (s *site) publish(source string) {
-	must(s.Publish(s.t.Context(), operator, ruleset.File{Path: "a.yaml", Content: []byte(source)}))
+	must(s.Catalog.Publish(s.t.Context(), operator, ruleset.File{Path: "a.yaml", Content: []byte(source)}))
 }
 
-func (s *site) save(kind workflow.FileKind, path, content string) {
-	must(s.SaveFile(s.t.Context(), operator, kind, path, "", strings.NewReader(content)))
+func (s *site) save(kind files.FileKind, path, content string) {
+	must(s.Files.SaveFile(s.t.Context(), operator, kind, path, "", strings.NewReader(content)))
 }
 
 // pause starts a large expense as the operator.
-func (s *site) pause() workflow.Result {
-	return must(s.Start(s.t.Context(), operator, workflow.StartRequest{Ruleset: "expense_approval", Inputs: map[string]any{"employee": "Kim", "amount": 900}}))
+func (s *site) pause() runs.Result {
+	return must(s.Runs.Start(s.t.Context(), operator, runs.StartRequest{Ruleset: "expense_approval", Inputs: map[string]any{"employee": "Kim", "amount": 900}}))
 }
 
 func (s *site) runCount() int {
-	return len(must(s.Runs(s.t.Context(), operator, workflow.RunFilter{})).Runs)
+	return len(must(s.Runs.List(s.t.Context(), operator, runs.RunFilter{})).Runs)
 }
 
 type withToken string
@@ -301,8 +304,8 @@ func await[T any](t *testing.T, what string, c <-chan T) T {
 	}
 }
 
-func (s *site) approve(run workflow.Result) {
-	must(s.Submit(s.t.Context(), access.LinkHolder(), run.Form.URL, workflow.Submission{Values: map[string]any{"decision": "approve"}}))
+func (s *site) approve(run runs.Result) {
+	must(s.Runs.Submit(s.t.Context(), access.LinkHolder(), run.Form.URL, runs.Submission{Values: map[string]any{"decision": "approve"}}))
 }
 
 func wantError(t *testing.T, err error, text string) {

@@ -10,7 +10,9 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/files"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -23,8 +25,8 @@ var sections = []struct {
 	list func(ctx context.Context, s *server, cursor string) ([]*sdk.Resource, string, error)
 }{
 	{runResource, listRuns},
-	{storageResource, listFiles(workflow.Storage)},
-	{contextResource, listFiles(workflow.Context)},
+	{storageResource, listFiles(files.Storage)},
+	{contextResource, listFiles(files.Context)},
 	{rulesetResource, listRulesets},
 	{docsResource, listTopics},
 }
@@ -65,7 +67,7 @@ func (s *server) listResources(ctx context.Context, req *sdk.ListResourcesReques
 }
 
 func listRuns(ctx context.Context, s *server, cursor string) (list []*sdk.Resource, next string, err error) {
-	page, err := s.engine.Runs(ctx, s.who(), workflow.RunFilter{Page: workflow.Page{Cursor: cursor}})
+	page, err := s.engine.Runs.List(ctx, s.who(), runs.RunFilter{Page: journal.Page{Cursor: cursor}})
 	for _, run := range page.Runs {
 		uri := "fermata://runs/" + run.RunID
 		list = append(list, &sdk.Resource{
@@ -76,9 +78,9 @@ func listRuns(ctx context.Context, s *server, cursor string) (list []*sdk.Resour
 	return list, page.NextCursor, err
 }
 
-func listFiles(kind workflow.FileKind) func(context.Context, *server, string) ([]*sdk.Resource, string, error) {
+func listFiles(kind files.FileKind) func(context.Context, *server, string) ([]*sdk.Resource, string, error) {
 	return func(ctx context.Context, s *server, cursor string) (list []*sdk.Resource, next string, err error) {
-		page, err := s.engine.Files(ctx, s.who(), kind, "", workflow.Page{Cursor: cursor})
+		page, err := s.engine.Files.List(ctx, s.who(), kind, "", journal.Page{Cursor: cursor})
 		for _, file := range page.Files {
 			uri := url.URL{Scheme: "fermata", Host: string(kind), Path: "/" + file.Path}
 			list = append(list, &sdk.Resource{URI: uri.String(), Name: file.Path, Description: "A " + string(kind) + " file.", MIMEType: file.Type, Size: file.Size})

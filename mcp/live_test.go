@@ -10,7 +10,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/files"
+	"github.com/fermata/fermata/internal/identity"
 )
 
 func listen(notifications string) string {
@@ -29,7 +30,7 @@ func checkListsChange(t *testing.T, s *site, transport sdk.Transport) {
 	a := connect(t, transport, s.revision, &sdk.ClientOptions{ToolListChangedHandler: onTools, PromptListChangedHandler: onPrompts, ResourceListChangedHandler: onResources})
 	a.awaitListening()
 
-	s.save(workflow.Storage, "a.txt", "a")
+	s.save(files.Storage, "a.txt", "a")
 	await(t, "news of resources", resources)
 	// A notice may be left over from an earlier change, so each step waits until the list is right.
 	awaitGreet := func(listed bool) {
@@ -41,13 +42,13 @@ func checkListsChange(t *testing.T, s *site, transport sdk.Transport) {
 	s.publish(greet)
 	awaitGreet(true)
 	await(t, "news of prompts", prompts)
-	must(s.SetEnabled(t.Context(), operator, "greet", false))
+	must(s.Catalog.SetEnabled(t.Context(), operator, "greet", false))
 	awaitGreet(false)
-	must(s.SetEnabled(t.Context(), operator, "greet", true))
+	must(s.Catalog.SetEnabled(t.Context(), operator, "greet", true))
 	awaitGreet(true)
 	s.publish(strings.Replace(greet, "default: you", "default: all", 1))
 	a.call("greet", `{}`).has("outputs.text", "Hello, all")
-	same(t, s.DeleteRuleset(t.Context(), operator, "greet"), nil)
+	same(t, s.Catalog.DeleteRuleset(t.Context(), operator, "greet"), nil)
 	awaitGreet(false)
 }
 
@@ -104,11 +105,11 @@ func (s *site) openStream(secret string) <-chan struct{} {
 func TestStreamsEndWithTheirToken(t *testing.T) {
 	onBothRevisions(t, func(t *testing.T, s *site) {
 		revoked, kept := s.token(everything), s.token(everything)
-		expiring := s.token(everything, func(r *workflow.TokenRequest) { r.Expires = "2s" })
+		expiring := s.token(everything, func(r *identity.TokenRequest) { r.Expires = "2s" })
 		expiringStream, revokedStream, keptStream := s.openStream(expiring.Secret), s.openStream(revoked.Secret), s.openStream(kept.Secret)
 		a := s.connect("/mcp", revoked.Secret, nil)
 
-		must(s.RevokeToken(t.Context(), operator, revoked.ID))
+		must(s.Identity.RevokeToken(t.Context(), operator, revoked.ID))
 		await(t, "the revoked token's stream to end", revokedStream)
 		if _, err := a.try("list_runs", `{}`); err == nil {
 			t.Error("a revoked token made a call")

@@ -15,7 +15,7 @@ const maxCompletions = 100
 
 func (s *server) prompts() offers {
 	prompts := offers{}
-	for _, p := range s.engine.Prompts(s.who()) {
+	for _, p := range s.engine.Catalog.Prompts(s.who()) {
 		described := describePrompt(p)
 		prompts[p.Name] = offer{string(encode(described)), func() { s.addPrompt(described) }}
 	}
@@ -24,7 +24,7 @@ func (s *server) prompts() offers {
 
 func (s *server) addPrompt(described *sdk.Prompt) {
 	s.sdk.AddPrompt(described, func(ctx context.Context, req *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
-		messages, err := s.engine.Prompt(ctx, s.who(), described.Name, req.Params.Arguments)
+		messages, err := s.engine.Catalog.Prompt(ctx, s.who(), described.Name, req.Params.Arguments)
 		if err != nil {
 			return nil, s.protocolError(err)
 		}
@@ -63,7 +63,7 @@ func (s *server) candidates(ctx context.Context, ref *sdk.CompleteReference, arg
 			all = append(all, t.Name)
 		}
 	}
-	for _, p := range s.engine.Prompts(s.who()) {
+	for _, p := range s.engine.Catalog.Prompts(s.who()) {
 		switch f := p.Arguments.Get(argument); {
 		case p.Name != ref.Name || f == nil:
 		case f.Type == forms.Boolean:

@@ -23,14 +23,14 @@ func TestAProposalTellsWhatToDoNext(t *testing.T) {
 	a.call("propose_ruleset", `{"rationale": "New.", "content": %q}`, rateTable).has("status", "invalid").says("propose again").says("rates.csv")
 	id := a.call("propose_ruleset", `{"rationale": "New.", "files": [{"path": "rate.yaml", "content": %q}, {"path": "rates.csv", "content": "tier,then.rate\ngold,2"}]}`, rateTable).
 		has("status", "pending").says("you cannot accept it").says("+gold,2").get("id")
-	must(s.AcceptProposal(t.Context(), operator, id))
+	must(s.Review.AcceptProposal(t.Context(), operator, id))
 	a.call("get_proposal", `{"id": %q}`, id).has("status", "accepted")
 	a.call("get_ruleset", `{"name": "rate"}`).has("files.0.path", "rates.csv").says("gold,2")
 	a.call("propose_ruleset", `{"rationale": "Again.", "files": [{"path": "rate.yaml", "content": %q}, {"path": "rates.csv", "content": "tier,then.rate\ngold,2"}]}`, rateTable).says("changes nothing")
 
 	id = a.call("propose_ruleset", `{"rationale": "Tell.", "content": "{name: tell, rules: [{do: [{http: {url: 'http://127.0.0.1:1/'}}]}]}"}`).
 		says("NOTICE: tell now contacts the host 127.0.0.1:1").get("id")
-	must(s.RejectProposal(t.Context(), operator, id, "Not that host."))
+	must(s.Review.RejectProposal(t.Context(), operator, id, "Not that host."))
 	a.call("get_proposal", `{"id": %q}`, id).says("Not that host.")
 	a.call("list_proposals", `{"status": "invalid"}`).has("proposals.#", "1")
 }

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/files"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -51,7 +51,7 @@ var (
 		description: "Runs, newest first, a page at a time.",
 		pattern:     regexp.MustCompile(`^fermata://runs/?$`), query: runFilterParams, allowed: readsLogs,
 		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
-			return jsonContents(r.engine.Runs(ctx, r.p, r.query.runFilter()))
+			return jsonContents(r.engine.Runs.List(ctx, r.p, r.query.runFilter()))
 		},
 	}
 	runResource = &resource{
@@ -59,7 +59,7 @@ var (
 		description: "A run's result, its exposed values and its files. You can subscribe to it.",
 		pattern:     regexp.MustCompile(`^fermata://runs/([^/]+)$`), allowed: readsLogs,
 		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
-			return jsonContents(r.engine.RunDetail(ctx, r.p, r.parts[0]))
+			return jsonContents(r.engine.Runs.RunDetail(ctx, r.p, r.parts[0]))
 		},
 	}
 	logResource = &resource{
@@ -67,7 +67,7 @@ var (
 		description: "A run's events, oldest first, a page at a time. You can subscribe to it.",
 		pattern:     regexp.MustCompile(`^fermata://runs/([^/]+)/log$`), query: forms.Fields{cursorParam, limitParam}, allowed: readsLogs,
 		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
-			return jsonContents(r.engine.Events(ctx, r.p, r.parts[0], r.query.page()))
+			return jsonContents(r.engine.Runs.Events(ctx, r.p, r.parts[0], r.query.page()))
 		},
 	}
 	runFileResource = &resource{
@@ -75,7 +75,7 @@ var (
 		pattern: regexp.MustCompile(`^fermata://runs/([^/]+)/files/(.+)$`),
 		allowed: func(p access.Principal) bool { return p.Has(p.Grant.LogFiles, access.Read) },
 		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
-			return fileContents(r.engine.OpenRunFile(ctx, r.p, r.parts[0], r.parts[1]))
+			return fileContents(r.engine.Runs.OpenRunFile(ctx, r.p, r.parts[0], r.parts[1]))
 		},
 	}
 	storageResource = &resource{
@@ -83,7 +83,7 @@ var (
 		pattern: regexp.MustCompile(`^fermata://storage/(.+)$`),
 		allowed: func(p access.Principal) bool { return p.Has(p.Grant.Storage, access.Read) },
 		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
-			return fileContents(r.engine.OpenFile(ctx, r.p, workflow.Storage, r.parts[0]))
+			return fileContents(r.engine.Files.OpenFile(ctx, r.p, files.Storage, r.parts[0]))
 		},
 	}
 	contextResource = &resource{
@@ -91,7 +91,7 @@ var (
 		pattern: regexp.MustCompile(`^fermata://context/(.+)$`),
 		allowed: func(p access.Principal) bool { return p.Has(p.Grant.ContextFiles, access.Read) },
 		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
-			return fileContents(r.engine.OpenFile(ctx, r.p, workflow.Context, r.parts[0]))
+			return fileContents(r.engine.Files.OpenFile(ctx, r.p, files.Context, r.parts[0]))
 		},
 	}
 	rulesetResource = &resource{
@@ -121,7 +121,7 @@ func jsonContents[T any](data T, err error) (*sdk.ResourceContents, error) {
 	return &sdk.ResourceContents{MIMEType: jsonType, Text: string(encode(data))}, nil
 }
 
-func fileContents(info workflow.FileInfo, file io.ReadSeekCloser, err error) (*sdk.ResourceContents, error) {
+func fileContents(info files.FileInfo, file io.ReadSeekCloser, err error) (*sdk.ResourceContents, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/files"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -19,7 +19,7 @@ func TestResourcesPageWithoutGapsOrRepeatsWhileRunsArrive(t *testing.T) {
 			want = append(want, "fermata://runs/"+s.pause().RunID)
 		}
 		slices.Reverse(want)
-		s.save(workflow.Storage, "a b/100%?#é.txt", "odd")
+		s.save(files.Storage, "a b/100%?#é.txt", "odd")
 		want = append(want, "fermata://storage/a%20b/100%25%3F%23%C3%A9.txt")
 		a := s.agent(access.Grant{AllRulesets: true, Logs: access.Read, Storage: access.Read})
 
@@ -63,7 +63,7 @@ func TestARunShowsOnlyExposedValues(t *testing.T) {
 
 func TestBadURIs(t *testing.T) {
 	onBothRevisions(t, func(t *testing.T, s *site) {
-		s.save(workflow.Storage, "a", "a")
+		s.save(files.Storage, "a", "a")
 		a := s.agent(everything)
 		for uri, want := range map[string]string{
 			"fermata://nothing":          "not_found",

@@ -10,11 +10,11 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/dryrun"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 var statuses = func() (names []any) {
-	for _, status := range workflow.Statuses {
+	for _, status := range runs.Statuses {
 		names = append(names, string(status))
 	}
 	return names
@@ -59,7 +59,7 @@ func runSchema(outputs forms.Fields) map[string]any {
 var anyRunSchema = runSchema(nil)
 
 // answerRun gives a run result, after any notes on how it came about.
-func (c *call) answerRun(r workflow.Result, notes ...string) *sdk.CallToolResult {
+func (c *call) answerRun(r runs.Result, notes ...string) *sdk.CallToolResult {
 	if r.Outputs != nil {
 		r.Outputs = forms.WithoutNulls(r.Outputs) // portable schemas cannot allow null
 	}
@@ -70,14 +70,14 @@ func (c *call) answerRun(r workflow.Result, notes ...string) *sdk.CallToolResult
 }
 
 // answerOutcome is answerRun for a call that made the run go on: if the run failed, so did the call.
-func (c *call) answerOutcome(r workflow.Result, notes ...string) *sdk.CallToolResult {
+func (c *call) answerOutcome(r runs.Result, notes ...string) *sdk.CallToolResult {
 	result := c.answerRun(r, notes...)
-	result.IsError = r.Status == workflow.Failed || r.Status == workflow.TimedOut
+	result.IsError = r.Status == runs.Failed || r.Status == runs.TimedOut
 	return result
 }
 
 // narrate says where a run stands and what to do next.
-func (c *call) narrate(r workflow.Result) string {
+func (c *call) narrate(r runs.Result) string {
 	run := fmt.Sprintf("Run %s of %s", r.RunID, r.Ruleset)
 	follow := ""
 	if c.p.CanUse("get_run") {
@@ -88,15 +88,15 @@ func (c *call) narrate(r workflow.Result) string {
 		return fmt.Sprintf("%s is on hold, because the server was restored from a backup. Nobody can answer until the operator releases it.%s", run, follow)
 	case r.Stuck != "" && !r.Status.Ended():
 		return fmt.Sprintf("%s is stuck: %s. The server keeps trying. Tell the operator; do not start it again.", run, r.Stuck)
-	case r.Status == workflow.Paused && r.Form != nil:
+	case r.Status == runs.Paused && r.Form != nil:
 		return run + " is paused" + c.narrateForm(r.Form, follow)
-	case r.Status == workflow.Waiting && !r.WaitingUntil.IsZero():
+	case r.Status == runs.Waiting && !r.WaitingUntil.IsZero():
 		return fmt.Sprintf("%s is waiting until %s.%s", run, r.WaitingUntil.Format(time.RFC3339), follow)
-	case r.Status == workflow.Running, r.Status == workflow.Waiting, r.Status == workflow.Paused:
+	case r.Status == runs.Running, r.Status == runs.Waiting, r.Status == runs.Paused:
 		return fmt.Sprintf("%s is %s.%s", run, r.Status, follow)
 	case r.Error != nil:
 		return fmt.Sprintf("%s ended as %s. %s: %s", run, r.Status, r.Error.Code, r.Error.Message)
-	case r.Status == workflow.Completed:
+	case r.Status == runs.Completed:
 		return run + " completed." + narrateDecision(r.Decision, len(r.Findings))
 	}
 	return fmt.Sprintf("%s ended as %s.", run, r.Status)
@@ -118,7 +118,7 @@ func narrateOutcome(o dryrun.Outcome) string {
 	return fmt.Sprintf("The dry run of %s stopped as %s.%s Nothing was stored or sent.", o.Ruleset, o.Status, narrateDecision(o.Decision, len(o.Findings)))
 }
 
-func (c *call) narrateForm(f *workflow.FormSummary, follow string) string {
+func (c *call) narrateForm(f *runs.FormSummary, follow string) string {
 	if f.URL == "" {
 		who := cmp.Or(strings.Join(f.WaitingFor, " or "), "a person")
 		return fmt.Sprintf(" until %s answers its form.%s", who, follow)
@@ -131,7 +131,7 @@ func (c *call) narrateForm(f *workflow.FormSummary, follow string) string {
 }
 
 // whatToSay words a form that waits for people, for the model to pass on.
-func whatToSay(f *workflow.FormSummary) string {
+func whatToSay(f *runs.FormSummary) string {
 	say := "This needs a decision from a person. Open this link to answer."
 	switch {
 	case f.Assigned:

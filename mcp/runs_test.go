@@ -9,7 +9,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -105,7 +105,7 @@ func TestKeysFailuresAndCancelling(t *testing.T) {
 func TestFormsThatAnAgentMayNotAnswer(t *testing.T) {
 	onBothRevisions(t, func(_ *testing.T, s *site) {
 		ownedBy := func(email string) *agent {
-			return s.connect("/mcp", s.token(plainGrant, func(r *workflow.TokenRequest) { r.Owner = email }).Secret, nil)
+			return s.connect("/mcp", s.token(plainGrant, func(r *identity.TokenRequest) { r.Owner = email }).Secret, nil)
 		}
 		const answer = `{"link": %q, "values": {"ok": true}}`
 		kim := ownedBy("Kim@example.com")

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -18,7 +18,7 @@ var errShuttingDown = fault.New(fault.Unavailable, "the server is shutting down"
 // servers keeps one server for each token and group, since building one costs
 // far more than a call.
 type servers struct {
-	engine   *workflow.Engine
+	engine   *services.All
 	version  string
 	sessions *sessions
 	stateKey []byte
@@ -55,7 +55,7 @@ func (u *usage) idlerThan(other *usage) bool {
 	return u.last.Before(other.last)
 }
 
-func newServers(e *workflow.Engine, o Options) *servers {
+func newServers(e *services.All, o Options) *servers {
 	stateKey := o.ClusterKey
 	if stateKey == nil {
 		stateKey = []byte(rand.Text())
@@ -90,7 +90,7 @@ func (all *servers) enter(ctx context.Context, p access.Principal, at address) (
 	}
 	k := all.kept[at]
 	if k == nil || k.ctx.Err() != nil {
-		token, err := all.engine.Self(ctx, p)
+		token, err := all.engine.Identity.Self(ctx, p)
 		if err != nil {
 			return nil, err
 		}
@@ -107,8 +107,8 @@ func (all *servers) enter(ctx context.Context, p access.Principal, at address) (
 }
 
 func (all *servers) build(p access.Principal, elicit bool) *server {
-	s := &server{engine: all.engine, library: all.engine, logger: all.engine.Logger(), sessions: all.sessions}
-	s.ctx, s.stop = all.engine.WhileValid(all.ctx, p)
+	s := &server{engine: all.engine, library: served{all.engine.Catalog, all.engine.Review}, logger: all.engine.Logger(), sessions: all.sessions}
+	s.ctx, s.stop = all.engine.Identity.WhileValid(all.ctx, p)
 	if elicit {
 		s.stateKey = all.stateKey
 	}

@@ -15,7 +15,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/examples"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
+	"github.com/fermata/fermata/internal/files"
+	"github.com/fermata/fermata/internal/services"
 )
 
 // stdio connects a client to serve, and reports what serve returns.
@@ -43,16 +45,16 @@ func TestTheBridgeCarriesCallsAndQuestions(t *testing.T) {
 		transport, ended := bridged(t, s.BaseURL(), token.Secret)
 		a := connect(t, transport, s.revision, user(new([]string), `{"decision": "approve"}`))
 		a.call("expense_approval", `{"employee": "Kim", "amount": 9007199254740993}`).says(`"paid":9007199254740993`)
-		s.save(workflow.Storage, "é.txt", "accent")
+		s.save(files.Storage, "é.txt", "accent")
 		same(t, must(a.read("fermata://storage/é.txt")).Text, "accent")
 		_, err := a.read("fermata://nothing")
 		wantError(t, err, "no such resource")
 		_, err = a.try("nothing", `{}`)
 		wantError(t, err, "unknown tool")
-		_, err = a.try("save_file", `{"path": "a", "content": %q}`, strings.Repeat("a", workflow.MaxRequestBytes))
+		_, err = a.try("save_file", `{"path": "a", "content": %q}`, strings.Repeat("a", host.MaxRequestBytes))
 		wantError(t, err, "4 MiB")
 
-		must(s.RevokeToken(t.Context(), operator, token.ID))
+		must(s.Identity.RevokeToken(t.Context(), operator, token.ID))
 		if _, err = a.try("list_runs", `{}`); err == nil {
 			t.Error("a revoked token made a call")
 		}
@@ -73,7 +75,7 @@ func TestTheBridgeRenewsALostSession(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	var handler atomic.Pointer[Handler]
-	handler.Store(NewHandler(s.Engine, Options{}))
+	handler.Store(NewHandler(s.All, Options{}))
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.Load().ServeHTTP(w, r) }))
 	t.Cleanup(front.Close)
 	transport, _ := bridged(t, front.URL, s.token(everything).Secret)
@@ -131,7 +133,7 @@ func TestServeFolder(t *testing.T) {
 			root := must(os.OpenRoot(dir))
 			defer root.Close()
 			transport, _ := stdio(t, func(in io.Reader, out io.Writer) error {
-				return ServeFolder(t.Context(), root, workflow.Specs(nil), "1", in, out)
+				return ServeFolder(t.Context(), root, services.Specs(nil), "1", in, out)
 			})
 			a := connect(t, transport, revision, nil)
 			same(t, a.toolNames(), "[analyze_source check_ruleset compile_ruleset derive_ruleset evaluate_ruleset explain_rule get_ruleset list_actions list_rules list_rulesets read_docs scan_files suggest_fix verify_fix]")

@@ -34,7 +34,7 @@ func (s *server) subscribe(ctx context.Context, req *sdk.SubscribeRequest) error
 	if err != nil {
 		return s.resourceError(uri, err)
 	}
-	run, err := s.engine.RunDetail(ctx, r.p, r.parts[0])
+	run, err := s.engine.Runs.RunDetail(ctx, r.p, r.parts[0])
 	if err == nil {
 		err = s.addSubscription(req.Session, uri, run.RunID)
 	}
@@ -73,7 +73,7 @@ func (s *server) addSubscription(session *sdk.ServerSession, uri, runID string) 
 // watchRun announces each change of a run from now until stop is called.
 func (s *server) watchRun(uri, runID string) (stop context.CancelFunc) {
 	ctx, stop := context.WithCancel(s.ctx)
-	changed, release := s.engine.RunChanged(runID)
+	changed, release := s.engine.Runs.RunChanged(runID)
 	go func() {
 		for {
 			select {
@@ -83,7 +83,7 @@ func (s *server) watchRun(uri, runID string) (stop context.CancelFunc) {
 			case <-changed:
 			}
 			release()
-			changed, release = s.engine.RunChanged(runID) // first, so that no later change is missed
+			changed, release = s.engine.Runs.RunChanged(runID) // first, so that no later change is missed
 			_ = s.sdk.ResourceUpdated(ctx, &sdk.ResourceUpdatedNotificationParams{URI: uri})
 		}
 	}()

@@ -9,8 +9,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/internal/core/expr"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -84,8 +84,8 @@ var (
 	limitParam  = &forms.Field{Name: "limit", Type: forms.Integer, Min: number(1), Max: number(1000), Description: "The most entries to return; 50 unless given."}
 )
 
-func (v values) page() workflow.Page {
-	return workflow.Page{Cursor: v.text("cursor"), Limit: v.integer("limit")}
+func (v values) page() journal.Page {
+	return journal.Page{Cursor: v.text("cursor"), Limit: v.integer("limit")}
 }
 
 func (t *tool) describe() *sdk.Tool {

@@ -9,26 +9,37 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/internal/core/dryrun"
 	"github.com/fermata/fermata/internal/core/scan"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/review"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
 // A library is where the authoring tools find rule sets: an engine, or a folder.
 type library interface {
-	Rulesets(ctx context.Context, p access.Principal, query string) ([]workflow.RulesetInfo, error)
-	Ruleset(ctx context.Context, p access.Principal, name string) (workflow.RulesetInfo, error)
-	Sources(ctx context.Context, p access.Principal, name, version string) ([]workflow.SourceFile, error)
+	Rulesets(ctx context.Context, p access.Principal, query string) ([]catalog.RulesetInfo, error)
+	Ruleset(ctx context.Context, p access.Principal, name string) (catalog.RulesetInfo, error)
+	Sources(ctx context.Context, p access.Principal, name, version string) ([]catalog.SourceFile, error)
 	ListActions(ctx context.Context, p access.Principal) ([]ruleset.ActionDoc, error)
 	Check(ctx context.Context, p access.Principal, files ...ruleset.File) (ruleset.Problems, []dryrun.TestResult, error)
 	Evaluate(ctx context.Context, p access.Principal, name string, draft []ruleset.File, scenario dryrun.Scenario) (dryrun.Outcome, error)
-	Rules(ctx context.Context, p access.Principal, filter workflow.RuleFilter) (workflow.RulePage, error)
+	Rules(ctx context.Context, p access.Principal, filter catalog.RuleFilter) (catalog.RulePage, error)
 	ExplainRule(ctx context.Context, p access.Principal, id string) (ruleset.Explanation, error)
 	Compile(ctx context.Context, p access.Principal, name string) (ruleset.Compiled, error)
 	Scanner(ctx context.Context, p access.Principal, tool string) (*scan.Scanner, error)
 }
+
+// served is the library of a running server.
+type (
+	served struct {
+		*publishedSets
+		*draftSets
+	}
+	publishedSets = catalog.Service
+	draftSets     = review.Service
+)
 
 var authoringTools = []*tool{{
 	name: "list_rulesets", title: "List rule sets", readOnly: true,
@@ -59,8 +70,8 @@ var authoringTools = []*tool{{
 			texts = append(texts, fmt.Sprintf("Its file %s follows; send it with any draft of the rule set.", sheet.Path), sheet.Content)
 		}
 		return answerText(struct {
-			workflow.RulesetInfo
-			Files []workflow.SourceFile `json:"files,omitempty"`
+			catalog.RulesetInfo
+			Files []catalog.SourceFile `json:"files,omitempty"`
 		}{info, files[1:]}, texts...), nil
 	},
 }, {

@@ -8,7 +8,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
+	"github.com/fermata/fermata/internal/files"
 )
 
 // maxPartBytes bounds one read_file.
@@ -16,7 +17,7 @@ const maxPartBytes = 1 << 20
 
 var (
 	kindParam = &forms.Field{
-		Name: "kind", Type: forms.String, Options: []any{string(workflow.Storage), string(workflow.Context)}, Default: string(workflow.Storage),
+		Name: "kind", Type: forms.String, Options: []any{string(files.Storage), string(files.Context)}, Default: string(files.Storage),
 		Description: "storage is data that rule sets share; context is one rule set's reference data, with paths RULESET/PATH.",
 	}
 	pathParam    = &forms.Field{Name: "path", Type: forms.String, Required: true, Description: "The file's path, such as invoices/2026/a.csv."}
@@ -25,7 +26,7 @@ var (
 	typeParam    = &forms.Field{Name: "type", Type: forms.String, Description: "The media type, such as application/pdf."}
 )
 
-func (v values) kind() workflow.FileKind { return workflow.FileKind(v.text("kind")) }
+func (v values) kind() files.FileKind { return files.FileKind(v.text("kind")) }
 
 var fileTools = []*tool{{
 	name: "list_files", title: "List files", readOnly: true,
@@ -36,7 +37,7 @@ var fileTools = []*tool{{
 		cursorParam, limitParam,
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		page, err := c.engine.Files(ctx, c.p, c.args.kind(), c.args.text("prefix"), c.args.page())
+		page, err := c.engine.Files.List(ctx, c.p, c.args.kind(), c.args.text("prefix"), c.args.page())
 		if err != nil {
 			return nil, err
 		}
@@ -47,7 +48,7 @@ var fileTools = []*tool{{
 	description: "Returns a storage or context file: text as content, anything else as content_base64. A file over 1 MiB comes in parts.",
 	params: forms.Fields{
 		kindParam, pathParam,
-		{Name: "offset", Type: forms.Integer, Min: number(0), Max: number(workflow.MaxFileBytes), Description: "The next_offset of the previous part."},
+		{Name: "offset", Type: forms.Integer, Min: number(0), Max: number(host.MaxFileBytes), Description: "The next_offset of the previous part."},
 	},
 	run: readFile,
 }, {
@@ -59,7 +60,7 @@ var fileTools = []*tool{{
 		if err != nil {
 			return nil, err
 		}
-		info, err := c.engine.SaveFile(ctx, c.p, c.args.kind(), c.args.text("path"), c.args.text("type"), content)
+		info, err := c.engine.Files.SaveFile(ctx, c.p, c.args.kind(), c.args.text("path"), c.args.text("type"), content)
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +76,7 @@ var fileTools = []*tool{{
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		id := c.args.text("run_id")
-		if err := c.engine.AddLogEntry(ctx, c.p, id, c.args.text("level"), c.args.text("message")); err != nil {
+		if err := c.engine.Runs.AddLogEntry(ctx, c.p, id, c.args.text("level"), c.args.text("message")); err != nil {
 			return nil, err
 		}
 		return answerText(map[string]any{"run_id": id}, "Added to the log of run "+id+"."), nil
@@ -93,7 +94,7 @@ var fileTools = []*tool{{
 		if err != nil {
 			return nil, err
 		}
-		info, err := c.engine.AttachFile(ctx, c.p, c.args.text("run_id"), c.args.text("name"), c.args.text("type"), content)
+		info, err := c.engine.Runs.AttachFile(ctx, c.p, c.args.text("run_id"), c.args.text("name"), c.args.text("type"), content)
 		if err != nil {
 			return nil, err
 		}
@@ -102,7 +103,7 @@ var fileTools = []*tool{{
 }}
 
 func readFile(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-	info, file, err := c.engine.OpenFile(ctx, c.p, c.args.kind(), c.args.text("path"))
+	info, file, err := c.engine.Files.OpenFile(ctx, c.p, c.args.kind(), c.args.text("path"))
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 var linkParam = &forms.Field{Name: "link", Type: forms.String, Required: true, Description: "The form's link: form.url of a paused run, or the token at its end."}
@@ -16,7 +16,7 @@ var formTools = []*tool{{
 	description: "Reads the form that a paused run waits on: its question, its fields with their current values, and whether you may answer it. Reading uses nothing up.",
 	params:      forms.Fields{linkParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		form, err := c.engine.Form(ctx, c.p, c.args.text("link"))
+		form, err := c.engine.Runs.Form(ctx, c.p, c.args.text("link"))
 		if err != nil {
 			return nil, err
 		}
@@ -34,9 +34,9 @@ var formTools = []*tool{{
 		{Name: "submission_id", Type: forms.String, Description: "Any unique text. Sending it again with the same values answers only once."},
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		answer := workflow.Submission{Values: c.args.object("values"), ID: c.args.text("submission_id")}
+		answer := runs.Submission{Values: c.args.object("values"), ID: c.args.text("submission_id")}
 		return c.once(ctx, answer.ID != "", func(ctx context.Context) (*sdk.CallToolResult, error) {
-			result, err := c.engine.Submit(ctx, c.p, c.args.text("link"), answer)
+			result, err := c.engine.Runs.Submit(ctx, c.p, c.args.text("link"), answer)
 			if err != nil {
 				return nil, err
 			}
@@ -48,7 +48,7 @@ var formTools = []*tool{{
 	description: "Lists the open forms that you may answer, with their links, soonest deadline first.",
 	params:      forms.Fields{cursorParam, limitParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		page, err := c.engine.Forms(ctx, c.p, c.args.page())
+		page, err := c.engine.Runs.Forms(ctx, c.p, c.args.page())
 		if err != nil {
 			return nil, err
 		}

@@ -18,7 +18,7 @@ var manageTools = []*tool{{
 		if err != nil {
 			return nil, err
 		}
-		published, err := c.engine.Publish(ctx, c.p, files...)
+		published, err := c.engine.Catalog.Publish(ctx, c.p, files...)
 		if err != nil {
 			return nil, err
 		}
@@ -34,7 +34,7 @@ var manageTools = []*tool{{
 	params:      forms.Fields{nameParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		name := c.args.text("name")
-		if err := c.engine.DeleteRuleset(ctx, c.p, name); err != nil {
+		if err := c.engine.Catalog.DeleteRuleset(ctx, c.p, name); err != nil {
 			return nil, err
 		}
 		return answerText(map[string]any{"name": name, "deleted": true}, "Deleted "+name+"."), nil
@@ -44,7 +44,7 @@ var manageTools = []*tool{{
 	description: "Enables or disables a rule set. A disabled one starts no runs; those under way go on.",
 	params:      forms.Fields{nameParam, {Name: "enabled", Type: forms.Boolean, Required: true, Description: "Whether it can be started."}},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		info, err := c.engine.SetEnabled(ctx, c.p, c.args.text("name"), c.args.flag("enabled"))
+		info, err := c.engine.Catalog.SetEnabled(ctx, c.p, c.args.text("name"), c.args.flag("enabled"))
 		if err != nil {
 			return nil, err
 		}

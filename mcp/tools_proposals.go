@@ -9,8 +9,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/internal/core/expr"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/review"
 )
 
 const proposalInstructions = `To change a rule set, draft, check and propose:
@@ -32,11 +33,11 @@ var proposalTools = []*tool{{
 		if err != nil {
 			return nil, err
 		}
-		request := workflow.ProposalRequest{Files: files, Rationale: c.args.text("rationale")}
+		request := review.ProposalRequest{Files: files, Rationale: c.args.text("rationale")}
 		for _, ref := range c.args.list("source_refs") {
 			request.SourceRefs = append(request.SourceRefs, expr.Text(ref))
 		}
-		proposal, err := c.engine.Propose(ctx, c.p, request)
+		proposal, err := c.engine.Review.Propose(ctx, c.p, request)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +51,7 @@ var proposalTools = []*tool{{
 		cursorParam, limitParam,
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		page, err := c.engine.Proposals(ctx, c.p, workflow.ProposalStatus(c.args.text("status")), c.args.page())
+		page, err := c.engine.Review.Proposals(ctx, c.p, catalog.ProposalStatus(c.args.text("status")), c.args.page())
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +62,7 @@ var proposalTools = []*tool{{
 	description: "Returns a proposal with its decision, problems, test results, diff and files and, if you have the tool replay, its replay report.",
 	params:      forms.Fields{{Name: "id", Type: forms.String, Required: true, Description: "The proposal's id."}},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		proposal, err := c.engine.Proposal(ctx, c.p, c.args.text("id"))
+		proposal, err := c.engine.Review.Proposal(ctx, c.p, c.args.text("id"))
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +77,7 @@ var proposalTools = []*tool{{
 		if err != nil {
 			return nil, err
 		}
-		report, err := c.engine.Replay(ctx, c.p, files, nil)
+		report, err := c.engine.Review.Replay(ctx, c.p, files, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -85,7 +86,7 @@ var proposalTools = []*tool{{
 }}
 
 // narrateReplay stays short where the structured result may list thousands of runs.
-func narrateReplay(r workflow.ReplayReport) string {
+func narrateReplay(r review.ReplayReport) string {
 	const most = 20
 	lines := []string{fmt.Sprintf("Replayed %s: %d same, %d changed, %d unknown.", count(r.Replayed, "stored run"), r.Same, r.Changed, r.Unknown)}
 	if r.Skipped > 0 {
@@ -100,7 +101,7 @@ func narrateReplay(r workflow.ReplayReport) string {
 	return strings.Join(lines, "\n")
 }
 
-func narrateProposal(p workflow.Proposal) string {
+func narrateProposal(p review.Proposal) string {
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 	for _, notice := range p.Notices {
@@ -118,15 +119,15 @@ func narrateProposal(p workflow.Proposal) string {
 	return strings.TrimSpace(text.String() + "\n" + p.Diff)
 }
 
-func nextStep(p workflow.ProposalSummary) string {
+func nextStep(p review.ProposalSummary) string {
 	switch {
-	case p.Status == workflow.ProposalInvalid:
+	case p.Status == catalog.ProposalInvalid:
 		return "It cannot be accepted: correct what is listed below, and propose again."
-	case p.Status == workflow.ProposalAccepted:
+	case p.Status == catalog.ProposalAccepted:
 		return "It was published; runs that were under way keep their version."
-	case p.Status == workflow.ProposalRejected && p.Reason != "":
+	case p.Status == catalog.ProposalRejected && p.Reason != "":
 		return fmt.Sprintf("The reason given is %q.", p.Reason)
-	case p.Status == workflow.ProposalRejected:
+	case p.Status == catalog.ProposalRejected:
 		return "No reason was given; ask your user before proposing it again."
 	case p.Outdated:
 		return "Its base version has moved, so it cannot be accepted: read the source again with get_ruleset, and propose anew."

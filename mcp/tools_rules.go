@@ -6,7 +6,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/catalog"
 )
 
 var ruleTools = []*tool{{
@@ -20,7 +20,7 @@ var ruleTools = []*tool{{
 		cursorParam, limitParam,
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		page, err := c.library.Rules(ctx, c.p, workflow.RuleFilter{
+		page, err := c.library.Rules(ctx, c.p, catalog.RuleFilter{
 			Ruleset: c.args.text("ruleset"), Entity: c.args.text("entity"), Operation: c.args.text("operation"), Tag: c.args.text("tag"), Page: c.args.page(),
 		})
 		if err != nil {

@@ -9,7 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -29,7 +29,7 @@ func rulesetTool(rs *ruleset.RuleSet) *tool {
 		readOnly: rs.ReadOnly, destructive: rs.Destructive, idempotent: rs.Key != nil,
 		reachesOut: !rs.ReadOnly && len(rs.Effects)+len(rs.Calls) > 0,
 		run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-			request := workflow.StartRequest{Ruleset: rs.Name, Inputs: maps.Clone(c.given)}
+			request := runs.StartRequest{Ruleset: rs.Name, Inputs: maps.Clone(c.given)}
 			if key, given := c.given[keyParam.Name]; given && takesKey {
 				valid, err := forms.Fields{keyParam}.Validate(ctx, values{keyParam.Name: key}, nil)
 				if err != nil {
@@ -44,9 +44,9 @@ func rulesetTool(rs *ruleset.RuleSet) *tool {
 }
 
 // start takes repeatable for a run that does no harm, or is no other, if the call is sent again.
-func (c *call) start(ctx context.Context, request workflow.StartRequest, repeatable bool) (*sdk.CallToolResult, error) {
+func (c *call) start(ctx context.Context, request runs.StartRequest, repeatable bool) (*sdk.CallToolResult, error) {
 	return c.once(ctx, repeatable || request.IdempotencyKey != "", func(ctx context.Context) (*sdk.CallToolResult, error) {
-		result, err := c.engine.Start(ctx, c.p, request)
+		result, err := c.engine.Runs.Start(ctx, c.p, request)
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +63,7 @@ func actionTool(action ruleset.EffectSpec) *tool {
 		destructive: true, reachesOut: true,
 		run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 			return c.once(ctx, false, func(ctx context.Context) (*sdk.CallToolResult, error) {
-				result, err := c.engine.Perform(ctx, c.p, action.Name, c.given)
+				result, err := c.engine.Runs.Perform(ctx, c.p, action.Name, c.given)
 				if err != nil {
 					return nil, err
 				}

@@ -9,7 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 const maxWaitSeconds = 50
@@ -21,13 +21,13 @@ var (
 
 	runFilterParams = forms.Fields{
 		{Name: "ruleset", Type: forms.String, Description: "Only runs of this rule set."},
-		{Name: "status", Type: forms.String, Options: append(slices.Clip(statuses), string(workflow.Stuck)), Description: "Only runs with this status."},
+		{Name: "status", Type: forms.String, Options: append(slices.Clip(statuses), string(runs.Stuck)), Description: "Only runs with this status."},
 		cursorParam, limitParam,
 	}
 )
 
-func (v values) runFilter() workflow.RunFilter {
-	return workflow.RunFilter{Ruleset: v.text("ruleset"), Status: workflow.Status(v.text("status")), Page: v.page()}
+func (v values) runFilter() runs.RunFilter {
+	return runs.RunFilter{Ruleset: v.text("ruleset"), Status: runs.Status(v.text("status")), Page: v.page()}
 }
 
 var runTools = []*tool{{
@@ -35,7 +35,7 @@ var runTools = []*tool{{
 	description: "Starts a run of a rule set by its name, and returns when the run pauses, waits or ends. It does what the rule set's own tool does, and can be retried safely with an idempotency key.",
 	params:      forms.Fields{nameParam, inputsParam, keyParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		return c.start(ctx, workflow.StartRequest{Ruleset: c.args.text("name"), Inputs: c.args.object("inputs"), IdempotencyKey: c.args.text(keyParam.Name)}, false)
+		return c.start(ctx, runs.StartRequest{Ruleset: c.args.text("name"), Inputs: c.args.object("inputs"), IdempotencyKey: c.args.text(keyParam.Name)}, false)
 	},
 }, {
 	name: "get_run", title: "Get a run", readOnly: true, output: anyRunSchema,
@@ -47,7 +47,7 @@ var runTools = []*tool{{
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		asked, _ := c.args["wait_seconds"].(json.Number)
 		seconds, _ := asked.Float64() // 0 if absent
-		result, err := c.engine.Run(ctx, c.p, c.args.text("run_id"), time.Duration(min(seconds, maxWaitSeconds)*float64(time.Second)))
+		result, err := c.engine.Runs.Run(ctx, c.p, c.args.text("run_id"), time.Duration(min(seconds, maxWaitSeconds)*float64(time.Second)))
 		if err != nil {
 			return nil, err
 		}
@@ -58,7 +58,7 @@ var runTools = []*tool{{
 	description: "Lists runs, newest first: your own or, with access to logs, all runs of your rule sets.",
 	params:      runFilterParams,
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		page, err := c.engine.Runs(ctx, c.p, c.args.runFilter())
+		page, err := c.engine.Runs.List(ctx, c.p, c.args.runFilter())
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +69,7 @@ var runTools = []*tool{{
 	description: "Returns a run's events, oldest first, with its log messages and the values that its rule set exposes.",
 	params:      forms.Fields{runParam, cursorParam, limitParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		page, err := c.engine.Events(ctx, c.p, c.args.text("run_id"), c.args.page())
+		page, err := c.engine.Runs.Events(ctx, c.p, c.args.text("run_id"), c.args.page())
 		if err != nil {
 			return nil, err
 		}
@@ -80,7 +80,7 @@ var runTools = []*tool{{
 	description: "Ends a run that you started, and closes its form. What the run has already done is not undone.",
 	params:      forms.Fields{runParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		result, err := c.engine.Cancel(ctx, c.p, c.args.text("run_id"))
+		result, err := c.engine.Runs.Cancel(ctx, c.p, c.args.text("run_id"))
 		if err != nil {
 			return nil, err
 		}

@@ -11,9 +11,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/scan"
-	"github.com/fermata/fermata/workflow"
 )
 
 var (
@@ -21,7 +21,7 @@ var (
 	sourceTextParam  = &forms.Field{Name: "content", Type: forms.Text, Required: true, Description: "The whole file's text, up to 512 KiB."}
 	fingerprintParam = &forms.Field{Name: "fingerprint", Type: forms.String, Required: true, Description: "The finding's fingerprint."}
 	sourceFilesParam = &forms.Field{
-		Name: "files", Type: forms.List, Required: true, Min: number(1), Max: number(workflow.MaxScanFiles), Description: "Up to 200 files, and 4 MiB in one call.",
+		Name: "files", Type: forms.List, Required: true, Min: number(1), Max: number(catalog.MaxScanFiles), Description: "Up to 200 files, and 4 MiB in one call.",
 		Items: &forms.Field{Type: forms.Object, Fields: forms.Fields{sourcePathParam, sourceTextParam}},
 	}
 	textItem = &forms.Field{Type: forms.String}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/scan"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/projects"
 )
 
 var (
@@ -16,8 +16,8 @@ var (
 	commitParam  = &forms.Field{Name: "commit", Type: forms.String, Description: "The commit that the code is at."}
 )
 
-func (v values) revision() workflow.Revision {
-	return workflow.Revision{Branch: v.text("branch"), Commit: v.text("commit")}
+func (v values) revision() projects.Revision {
+	return projects.Revision{Branch: v.text("branch"), Commit: v.text("commit")}
 }
 
 var projectTools = []*tool{{
@@ -25,7 +25,7 @@ var projectTools = []*tool{{
 	description: "Lists the projects that you may report to, each with its frameworks and its counts of issues.",
 	params:      forms.Fields{cursorParam, limitParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		page, err := c.engine.Projects(ctx, c.p, c.args.page())
+		page, err := c.engine.Projects.List(ctx, c.p, c.args.page())
 		if err != nil {
 			return nil, err
 		}
@@ -36,7 +36,7 @@ var projectTools = []*tool{{
 	description: "Scans whole files by a project's frameworks, opens an issue for each new finding and reopens those that have returned. It closes none, and keeps no source text.",
 	params:      forms.Fields{projectParam, sourceFilesParam, branchParam, commitParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		outcome, err := c.engine.ReportScan(ctx, c.p, c.args.text("project"), workflow.ScanRequest{Files: c.sourceFiles(), Revision: c.args.revision()})
+		outcome, err := c.engine.Projects.ReportScan(ctx, c.p, c.args.text("project"), projects.ScanRequest{Files: c.sourceFiles(), Revision: c.args.revision()})
 		if err != nil {
 			return nil, err
 		}
@@ -54,8 +54,8 @@ var projectTools = []*tool{{
 		cursorParam, limitParam,
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		filter := workflow.IssueFilter{Status: workflow.IssueStatus(c.args.text("status")), Severity: c.args.text("severity"), Path: c.args.text("path"), Page: c.args.page()}
-		page, err := c.engine.Issues(ctx, c.p, c.args.text("project"), filter)
+		filter := projects.IssueFilter{Status: projects.IssueStatus(c.args.text("status")), Severity: c.args.text("severity"), Path: c.args.text("path"), Page: c.args.page()}
+		page, err := c.engine.Projects.Issues(ctx, c.p, c.args.text("project"), filter)
 		if err != nil {
 			return nil, err
 		}
@@ -81,13 +81,13 @@ func resolveIssue(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 	case (c.args.text("content") == "") == (reason == ""):
 		return nil, forms.Errors{"content": "give either the whole fixed file as content, or ignore_reason"}
 	case reason != "":
-		run, err := c.engine.IgnoreIssue(ctx, c.p, project, fingerprint, workflow.IgnoreRequest{Reason: reason, For: c.args.text("ignore_for")})
+		run, err := c.engine.Projects.IgnoreIssue(ctx, c.p, project, fingerprint, projects.IgnoreRequest{Reason: reason, For: c.args.text("ignore_for")})
 		if err != nil {
 			return nil, err
 		}
 		return c.answerOutcome(run, "The issue stays open until a person accepts its risk."), nil
 	}
-	issue, err := c.engine.ResolveIssue(ctx, c.p, project, workflow.Claim{Fingerprint: fingerprint, File: c.given.sourceFile(), Revision: c.args.revision()})
+	issue, err := c.engine.Projects.ResolveIssue(ctx, c.p, project, projects.Claim{Fingerprint: fingerprint, File: c.given.sourceFile(), Revision: c.args.revision()})
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/projects"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -20,7 +20,7 @@ var coder = access.Grant{Tools: "scan", Projects: []string{"shop"}}
 func TestScanReportFixVerifyResolve(t *testing.T) {
 	onBothRevisions(t, func(t *testing.T, s *site) {
 		for _, name := range []string{"shop", "other"} {
-			must(s.CreateProject(t.Context(), operator, workflow.ProjectSettings{Name: name, Frameworks: []string{"PCI DSS"}}))
+			must(s.Projects.CreateProject(t.Context(), operator, projects.ProjectSettings{Name: name, Frameworks: []string{"PCI DSS"}}))
 		}
 		a := s.agent(coder)
 		same(t, a.toolNames(), "[explain_rule get_issues list_projects list_rules report_scan resolve_issue scan_files suggest_fix verify_fix]")

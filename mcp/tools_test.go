@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/files"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
@@ -129,13 +129,13 @@ func TestALargeFileComesInWholeCharacters(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	a, text := s.agent(everything), strings.Repeat("€", maxPartBytes/2)
-	s.save(workflow.Storage, "big.txt", text)
+	s.save(files.Storage, "big.txt", text)
 	first := a.call("read_file", `{"path": "big.txt"}`)
 	second := a.call("read_file", `{"path": "big.txt", "offset": %s}`, first.get("next_offset")).has("next_offset", "")
 	if first.get("content")+second.get("content") != text {
 		t.Error("the parts differ from the file")
 	}
-	s.save(workflow.Storage, "huge", strings.Repeat("x", maxResourceBytes+1))
+	s.save(files.Storage, "huge", strings.Repeat("x", maxResourceBytes+1))
 	_, err := a.read("fermata://storage/huge")
 	wantError(t, err, "read_file")
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/node"
-	"github.com/fermata/fermata/workflow"
 )
 
 func TestTypeScriptClientsFinishAPausedRun(t *testing.T) {
@@ -20,7 +20,7 @@ func TestTypeScriptClientsFinishAPausedRun(t *testing.T) {
 			if refusal := session.Call("expense_approval", map[string]any{"amount": "lots"}, nil); !refusal.IsError {
 				t.Fatalf("bad inputs gave %+v", refusal)
 			}
-			var run workflow.Result
+			var run runs.Result
 			session.Call("expense_approval", map[string]any{"employee": "Kim", "amount": 900}, &run)
 			var form struct{ Title string }
 			session.Call("read_form", map[string]any{"link": run.Form.URL}, &form)

@@ -12,7 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/fermata/fermata/internal/base/admission"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -104,9 +104,9 @@ func peek(w http.ResponseWriter, r *http.Request) (envelopes, error) {
 	if r.Method != http.MethodPost {
 		return nil, nil
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, workflow.MaxRequestBytes))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, host.MaxRequestBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, fault.New(fault.TooLarge, "a request holds at most %d MiB", workflow.MaxRequestBytes>>20)
+		return nil, fault.New(fault.TooLarge, "a request holds at most %d MiB", host.MaxRequestBytes>>20)
 	}
 	if err != nil {
 		return nil, fault.New(fault.Malformed, "the request's body ended early")

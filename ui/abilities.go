@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -30,10 +30,10 @@ func (s *site) previewGrant(w http.ResponseWriter, r *http.Request, who access.P
 func (s *site) preview(ctx context.Context, who access.Principal, inputs url.Values, group string) grantPreview {
 	request, _ := readGrant(inputs)
 	request.RelayLinks = inputs.Get("relay_links") == "true"
-	t, err := s.engine.CheckToken(ctx, who, workflow.TokenRequest{Name: "preview", Grant: request.Grant, Owner: request.Owner})
+	t, err := s.engine.Identity.CheckToken(ctx, who, identity.TokenRequest{Name: "preview", Grant: request.Grant, Owner: request.Owner})
 	p := agentWith(t)
 	if err == nil && group != "" {
-		p, err = s.engine.Narrow(ctx, p, group)
+		p, err = s.engine.Identity.Narrow(ctx, p, group)
 	}
 	if err != nil {
 		return grantPreview{problem: refusalDetails(fault.From(err))[0].text}
@@ -41,12 +41,12 @@ func (s *site) preview(ctx context.Context, who access.Principal, inputs url.Val
 	return s.previewOf(p)
 }
 
-func agentWith(t workflow.Token) access.Principal {
+func agentWith(t identity.Token) access.Principal {
 	return access.Principal{Actor: access.Actor{Kind: access.KindAgent, Email: t.Owner}, Grant: t.Grant}
 }
 
 func (s *site) previewOf(p access.Principal) grantPreview {
-	a := abilities{Principal: p, tools: s.engine.Tools(p), scope: strings.Join(p.Grant.Rulesets, ", ")}
+	a := abilities{Principal: p, tools: s.engine.Catalog.Tools(p), scope: strings.Join(p.Grant.Rulesets, ", ")}
 	if p.Grant.AllRulesets {
 		a.scope = "every rule set, also those published later"
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
 )
 
 const contact = "contact=kim@example.com"
@@ -67,10 +67,10 @@ func TestAProblemStandsBesideItsOwnRow(t *testing.T) {
 
 func TestWhatCannotBeReadIsRefused(t *testing.T) {
 	r := serve(t).start("everything", nil)
-	long := "&notes=" + strings.Repeat("x", workflow.MaxRequestBytes)
+	long := "&notes=" + strings.Repeat("x", host.MaxRequestBytes)
 	r.post(contact+long).want(413, "too large", "4 MiB")
 	r.upload(contact+long, "", nil).want(413, "too large", "4 MiB")
-	r.upload(contact, "big.bin", make([]byte, workflow.MaxFileBytes+1)).
+	r.upload(contact, "big.bin", make([]byte, host.MaxFileBytes+1)).
 		want(413, `id="problem-f-contract"`, `value="kim@example.com"`)
 	r.post(contact+"&notes=%zz").want(400, "could not be read")
 	r.post(`{"contact": "kim@example.com"}`, "Content-Type", "application/json").want(400, "takes a form")

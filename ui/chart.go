@@ -5,16 +5,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 // chartOrder stacks the statuses: what went well, what is under way, then the rest.
-var chartOrder = []workflow.Status{
-	workflow.Completed, workflow.Running, workflow.Paused, workflow.Waiting, workflow.Failed, workflow.TimedOut, workflow.Expired, workflow.Cancelled,
+var chartOrder = []runs.Status{
+	runs.Completed, runs.Running, runs.Paused, runs.Waiting, runs.Failed, runs.TimedOut, runs.Expired, runs.Cancelled,
 }
 
 // chartCounts are by status. A bar that is not about outcomes has one count, under the empty status.
-type chartCounts map[workflow.Status]int
+type chartCounts map[runs.Status]int
 
 func (c chartCounts) total() (n int) {
 	for _, count := range c {
@@ -39,7 +39,7 @@ func chartPeak(rows []chartRow) int {
 
 // A chartSegment is one colour of a bar. start and length are shares of the longest bar.
 type chartSegment struct {
-	status        workflow.Status
+	status        runs.Status
 	title         string
 	start, length float64
 }

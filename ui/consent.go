@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -25,7 +25,7 @@ func (s *site) consentRoutes(mux *http.ServeMux) {
 // A consent is a client's request in front of an administrator.
 type consent struct {
 	who          access.Principal
-	request      workflow.AuthorizationRequest
+	request      identity.AuthorizationRequest
 	path, ticket string
 }
 
@@ -48,7 +48,7 @@ func (s *site) asConsent(next func(http.ResponseWriter, *http.Request, consent))
 			return
 		}
 		if c.request, err = s.options.ReadAuthorization(r.Context(), r.URL.Query()); err == nil {
-			if c.ticket, err = s.engine.ReviewAuthorization(r.Context(), c.who, c.request); fault.Is(err, fault.NotFound) {
+			if c.ticket, err = s.engine.Identity.ReviewAuthorization(r.Context(), c.who, c.request); fault.Is(err, fault.NotFound) {
 				c.request.Error = "invalid_target"
 			}
 		}
@@ -63,14 +63,14 @@ func (s *site) asConsent(next func(http.ResponseWriter, *http.Request, consent))
 func (s *site) refuseConsent(w http.ResponseWriter, r *http.Request, c consent, err error) {
 	refusal, back := s.report(w, r, err), ""
 	if c.request.Error != "" {
-		back = s.engine.ReplyURL(c.request, "error", c.request.Error)
+		back = s.engine.Identity.ReplyURL(c.request, "error", c.request.Error)
 	}
 	o := outcome{danger, alertGlyph, "This client cannot be connected", "Nothing was granted: " + refusal.Message + "."}
 	s.render(w, r, refusal.Status(), noConsentPage(o, c, back))
 }
 
 func (s *site) askConsent(w http.ResponseWriter, r *http.Request, c consent, inputs url.Values, wrong map[string]string) {
-	published, err := s.engine.Rulesets(r.Context(), c.who, "")
+	published, err := s.engine.Catalog.Rulesets(r.Context(), c.who, "")
 	if err != nil {
 		s.refuseConsent(w, r, c, err)
 		return
@@ -96,23 +96,23 @@ func (s *site) answerConsent(w http.ResponseWriter, r *http.Request, c consent) 
 		return
 	}
 	if posted.inputs.Get("decision") != "allow" {
-		http.Redirect(w, r, s.engine.ReplyURL(c.request, "error", "access_denied"), http.StatusSeeOther)
+		http.Redirect(w, r, s.engine.Identity.ReplyURL(c.request, "error", "access_denied"), http.StatusSeeOther)
 		return
 	}
 	grant, wrong := readGrant(posted.inputs)
-	if _, err := s.engine.CheckToken(r.Context(), c.who, grant); err != nil {
+	if _, err := s.engine.Identity.CheckToken(r.Context(), c.who, grant); err != nil {
 		maps.Copy(wrong, fault.From(err).Fields)
 	}
 	if len(wrong) > 0 {
 		s.askConsent(w, r, c, posted.inputs, wrong)
 		return
 	}
-	code, err := s.engine.Authorize(r.Context(), c.who, c.request, posted.inputs.Get("_ticket"), grant)
+	code, err := s.engine.Identity.Authorize(r.Context(), c.who, c.request, posted.inputs.Get("_ticket"), grant)
 	if err != nil {
 		s.refuseConsent(w, r, c, err)
 		return
 	}
-	http.Redirect(w, r, s.engine.ReplyURL(c.request, "code", code), http.StatusSeeOther)
+	http.Redirect(w, r, s.engine.Identity.ReplyURL(c.request, "code", code), http.StatusSeeOther)
 }
 
 // destination says who gets the access, which a client cannot lie about as it can about its name.

@@ -10,16 +10,17 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/server/oauth"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
 func TestConsentInABrowser(t *testing.T) {
-	e := testkit.Serve(t, func(e *workflow.Engine) http.Handler {
+	e := testkit.Serve(t, func(e *services.All) http.Handler {
 		admin := func(*http.Request) access.Principal { return access.User("admin@example.com", access.AdminRole) }
 		return ui.Handler(e, ui.Options{Principal: admin, ReadAuthorization: oauth.NewReader(e, nil).Read})
 	})
@@ -54,7 +55,7 @@ func TestConsentInABrowser(t *testing.T) {
 	wantText(t, tab.Text(), "told access_denied")
 
 	// With no script the list follows a button. A group narrows it.
-	must(e.SaveGroup(t.Context(), access.Operator(), workflow.Group{Name: "starts", Tools: "rulesets"}))
+	must(e.Identity.SaveGroup(t.Context(), access.Operator(), identity.Group{Name: "starts", Tools: "rulesets"}))
 	inputs := strings.NewReader("preview=&rulesets=expense_approval&tools=*")
 	narrowed := site{t: t, engine: e}.send(http.MethodPost, address+"&resource="+e.BaseURL()+"/mcp/group/starts", inputs, "Content-Type", "application/x-www-form-urlencoded")
 	narrowed.want(200, "Start expense_approval", "It gets 1 tool").lacks("Answer the forms", "submit_form")

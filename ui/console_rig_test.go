@@ -36,7 +36,7 @@ func (c console) inspect(name string, fragments ...string) {
 }
 
 func (s site) with(source string) site {
-	must(s.engine.Publish(s.t.Context(), access.Operator(), ruleset.File{Path: "more.yaml", Content: []byte(source)}))
+	must(s.engine.Catalog.Publish(s.t.Context(), access.Operator(), ruleset.File{Path: "more.yaml", Content: []byte(source)}))
 	return s
 }
 

@@ -9,10 +9,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -62,7 +64,7 @@ func TestTheApproversJourney(t *testing.T) {
 	c.tab.Type(named("word"), markup)
 	c.tab.Type(named("code"), "swordfish")
 	c.tab.Press(submit)
-	wantEqual(t, noted.result().Status, workflow.Completed)
+	wantEqual(t, noted.result().Status, runs.Completed)
 	c.tab.Press("a.button")
 	c.tab.Press(`[href$="/inbox/answered"]`)
 	c.inspect("answered", markup, "********")
@@ -83,7 +85,7 @@ func TestTheOperatorsJourney(t *testing.T) {
 	r := c.expense()
 	refund := c.start("customer_refund", map[string]any{"order": "A-1", "amount": 5, "reason": "Broken"})
 	agent := access.Principal{Actor: access.Actor{Kind: access.KindAgent, Name: markup, Email: "desk@example.com"}, Roles: []string{"support"}, Grant: access.Grant{AllRulesets: true}}
-	must(c.engine.Submit(t.Context(), agent, refund.link, workflow.Submission{Values: map[string]any{"decision": "refund"}}))
+	must(c.engine.Runs.Submit(t.Context(), agent, refund.link, runs.Submission{Values: map[string]any{"decision": "refund"}}))
 
 	c.visit("/runs")
 	c.inspect("runs", "Paused", "Failed")
@@ -121,7 +123,7 @@ func TestTheOperatorsJourney(t *testing.T) {
 	c.tab.Press(".outcome a")
 	wantEqual(t, c.agree("cancel", ""), 200)
 	c.inspect("run-cancelled", "The run is cancelled", markup)
-	wantEqual(t, noted.result().Status, workflow.Cancelled)
+	wantEqual(t, noted.result().Status, runs.Cancelled)
 }
 
 func TestExportsAreInertAndKeepSecrets(t *testing.T) {
@@ -142,7 +144,7 @@ func TestExportsAreInertAndKeepSecrets(t *testing.T) {
 	wantEqual(t, len(lines), events)
 	wantEqual(t, json.Valid([]byte(lines[2])), true)
 
-	must(s.engine.AttachFile(t.Context(), access.Operator(), r.id, "a #1.html", "text/html", strings.NewReader(markup)))
+	must(s.engine.Runs.AttachFile(t.Context(), access.Operator(), r.id, "a #1.html", "text/html", strings.NewReader(markup)))
 	s.fetch(path).want(200, "/files/a%20%231.html")
 	wantEqual(t, s.fetch(path+"/files/a%20%231.html").want(200, markup).header.Get("Content-Type"), "application/octet-stream")
 	for suffix, status := range map[string]int{"0/events.csv": 404, "/events/999": 404, "/events/x": 400, "?from=-1": 400} {
@@ -166,9 +168,9 @@ func TestListsAndTimelinesArePaged(t *testing.T) {
 }
 
 func TestASignInLinkWorksUntilSigningOut(t *testing.T) {
-	e := testkit.Serve(t, func(e *workflow.Engine) http.Handler { return ui.Handler(e, ui.Options{}) })
-	must(e.SaveUser(t.Context(), access.Operator(), "root@example.com", workflow.UserRequest{Roles: []string{access.AdminRole}}))
-	link, tab := must(e.SignInLink(t.Context(), access.Operator(), "root@example.com")), browser.Start(t)
+	e := testkit.Serve(t, func(e *services.All) http.Handler { return ui.Handler(e, ui.Options{}) })
+	must(e.Identity.SaveUser(t.Context(), access.Operator(), "root@example.com", identity.UserRequest{Roles: []string{access.AdminRole}}))
+	link, tab := must(e.Identity.SignInLink(t.Context(), access.Operator(), "root@example.com")), browser.Start(t)
 	wantEqual(t, tab.Visit(link+"x"), 404)
 	tab.Visit(link)
 	wantText(t, tab.Text(), "Overview", "root@example.com")
@@ -182,8 +184,8 @@ func BenchmarkOpeningARun(b *testing.B) {
 	pages := ui.Handler(e, ui.Options{Principal: func(*http.Request) access.Principal { return admin }})
 	for _, size := range []struct{ pages, lines int }{{1, 5}, {70, 72}} {
 		inputs := map[string]any{"pages": make([]int, size.pages), "lines": make([]int, size.lines)}
-		id := must(e.Start(b.Context(), admin, workflow.StartRequest{Ruleset: "chatty", Inputs: inputs})).RunID
-		b.Run(fmt.Sprint(must(e.RunOutline(b.Context(), admin, id)).Events, "_events"), func(b *testing.B) {
+		id := must(e.Runs.Start(b.Context(), admin, runs.StartRequest{Ruleset: "chatty", Inputs: inputs})).RunID
+		b.Run(fmt.Sprint(must(e.Runs.RunOutline(b.Context(), admin, id)).Events, "_events"), func(b *testing.B) {
 			for b.Loop() {
 				response := httptest.NewRecorder()
 				if pages.ServeHTTP(response, httptest.NewRequestWithContext(b.Context(), http.MethodGet, "/runs/"+id, nil)); response.Code != http.StatusOK {

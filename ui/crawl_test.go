@@ -10,8 +10,11 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/internal/core/scan"
+	"github.com/fermata/fermata/internal/files"
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/projects"
+	"github.com/fermata/fermata/internal/review"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -39,18 +42,18 @@ func (s site) furnish() {
 	inputs := map[string]any{"pin": "hunter2"}
 	answered := s.start("marked_up", inputs)
 	answered.post("code=swordfish&word=" + url.QueryEscape(markup)).want(200)
-	must(e.AttachFile(ctx, operator, answered.id, "<img src=x>", "text/html", strings.NewReader("a")))
+	must(e.Runs.AttachFile(ctx, operator, answered.id, "<img src=x>", "text/html", strings.NewReader("a")))
 	s.start("marked_up", inputs)
 	s.with(strings.Replace(markedUp, "0 3", "0 4", 1))
 	draft := ruleset.File{Path: "draft.yaml", Content: []byte(strings.Replace(markedUp, `"{{ pin }}"`, `"{{ pin }}{{ note }}"`, 1))}
-	must(e.Propose(ctx, operator, workflow.ProposalRequest{Files: []ruleset.File{draft}, Rationale: markup, SourceRefs: []string{markup}}))
-	must(e.CreateToken(ctx, operator, workflow.TokenRequest{Name: markup, Grant: access.Grant{AllRulesets: true}}))
-	must(e.SaveGroup(ctx, operator, workflow.Group{Name: "few", Tools: "forms"}))
-	must(e.SaveFile(ctx, operator, workflow.Storage, "<img src=x>/<img src=x> #?.txt", "", strings.NewReader("a")))
-	s.addUser("ana@example.com", workflow.UserRequest{})
-	must(e.CreateProject(ctx, operator, workflow.ProjectSettings{Name: "shop"}))
+	must(e.Review.Propose(ctx, operator, review.ProposalRequest{Files: []ruleset.File{draft}, Rationale: markup, SourceRefs: []string{markup}}))
+	must(e.Identity.CreateToken(ctx, operator, identity.TokenRequest{Name: markup, Grant: access.Grant{AllRulesets: true}}))
+	must(e.Identity.SaveGroup(ctx, operator, identity.Group{Name: "few", Tools: "forms"}))
+	must(e.Files.SaveFile(ctx, operator, files.Storage, "<img src=x>/<img src=x> #?.txt", "", strings.NewReader("a")))
+	s.addUser("ana@example.com", identity.UserRequest{})
+	must(e.Projects.CreateProject(ctx, operator, projects.ProjectSettings{Name: "shop"}))
 	files := []scan.File{{Path: "<img src=x>.py", Content: []byte(unsafeSource)}}
-	must(e.ReportScan(ctx, operator, "shop", workflow.ScanRequest{Files: files, Revision: workflow.Revision{Branch: markup, Commit: markup}}))
+	must(e.Projects.ReportScan(ctx, operator, "shop", projects.ScanRequest{Files: files, Revision: projects.Revision{Branch: markup, Commit: markup}}))
 }
 
 var addressAttribute = regexp.MustCompile(` (?:href|src|(method="post" )?action)="([^"#]+)`)
@@ -132,19 +135,19 @@ func TestEveryListIsPagedWithoutGapsOrRepeats(t *testing.T) {
 	const items = 53
 	s := serveForAdmin(t, ui.Options{}, strings.Replace(vaultSource, "kim@", "admin@", 1))
 	ctx, e, operator := t.Context(), s.engine, access.Operator()
-	must(e.CreateProject(ctx, operator, workflow.ProjectSettings{Name: "shop"}))
+	must(e.Projects.CreateProject(ctx, operator, projects.ProjectSettings{Name: "shop"}))
 	for i := range items {
 		name := fmt.Sprintf("item-%02d", i)
 		s.start("vault", map[string]any{"note": name})
 		s.start("vault", map[string]any{"note": name}).post("word=hi").want(http.StatusOK)
-		s.addUser(name+"@example.com", workflow.UserRequest{})
-		must(e.CreateToken(ctx, operator, workflow.TokenRequest{Name: name, Grant: access.Grant{AllRulesets: true}}))
-		must(e.SaveGroup(ctx, operator, workflow.Group{Name: name, Tools: "forms"}))
-		must(e.SaveFile(ctx, operator, workflow.Storage, name, "", strings.NewReader("a")))
-		must(e.CreateProject(ctx, operator, workflow.ProjectSettings{Name: name}))
-		must(e.ReportScan(ctx, operator, "shop", workflow.ScanRequest{Files: []scan.File{{Path: name + ".py", Content: []byte(unsafeSource)}}}))
+		s.addUser(name+"@example.com", identity.UserRequest{})
+		must(e.Identity.CreateToken(ctx, operator, identity.TokenRequest{Name: name, Grant: access.Grant{AllRulesets: true}}))
+		must(e.Identity.SaveGroup(ctx, operator, identity.Group{Name: name, Tools: "forms"}))
+		must(e.Files.SaveFile(ctx, operator, files.Storage, name, "", strings.NewReader("a")))
+		must(e.Projects.CreateProject(ctx, operator, projects.ProjectSettings{Name: name}))
+		must(e.Projects.ReportScan(ctx, operator, "shop", projects.ScanRequest{Files: []scan.File{{Path: name + ".py", Content: []byte(unsafeSource)}}}))
 		draft := ruleset.File{Path: "draft.yaml", Content: fmt.Appendf(nil, "{name: draft_%d, rules: [{do: [{stop: {}}]}]}", i)}
-		must(e.Propose(ctx, operator, workflow.ProposalRequest{Files: []ruleset.File{draft}, Rationale: name}))
+		must(e.Review.Propose(ctx, operator, review.ProposalRequest{Files: []ruleset.File{draft}, Rationale: name}))
 	}
 	for list := range strings.FieldsSeq("/inbox /inbox/answered /inbox/all /proposals /projects /projects/shop /settings/mcp /settings/groups /settings/files /settings/users") {
 		pageOf := map[string]string{}

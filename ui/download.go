@@ -6,23 +6,23 @@ import (
 	"net/http"
 	"path"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/files"
 	"github.com/fermata/fermata/workflow/access"
 )
 
 func (s *site) downloadRunFile(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	file, content, err := s.engine.OpenRunFile(r.Context(), who, r.PathValue("id"), r.PathValue("name"))
+	file, content, err := s.engine.Runs.OpenRunFile(r.Context(), who, r.PathValue("id"), r.PathValue("name"))
 	s.sendFile(w, r, err, file, content)
 }
 
 func (s *site) downloadStoredFile(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	at := filePlaceOf(r)
-	file, content, err := s.engine.OpenFile(r.Context(), who, at.kind, at.path)
+	file, content, err := s.engine.Files.OpenFile(r.Context(), who, at.kind, at.path)
 	s.sendFile(w, r, err, file, content)
 }
 
 // sendFile answers with an error, if there is one, or else with the content, which it closes.
-func (s *site) sendFile(w http.ResponseWriter, r *http.Request, err error, file workflow.FileInfo, content io.ReadSeekCloser) {
+func (s *site) sendFile(w http.ResponseWriter, r *http.Request, err error, file files.FileInfo, content io.ReadSeekCloser) {
 	if err != nil {
 		s.fail(w, r, err)
 		return

@@ -8,7 +8,7 @@ import (
 	"net/url"
 
 	"github.com/fermata/fermata/internal/core/quorum"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -25,7 +25,7 @@ func (s *site) formRoutes(mux *http.ServeMux) {
 type visit struct {
 	token string
 	who   access.Principal
-	form  *workflow.Form // nil if the link did not open
+	form  *runs.Form // nil if the link did not open
 }
 
 func (v visit) path() string { return "/f/" + url.PathEscape(v.token) }
@@ -33,7 +33,7 @@ func (v visit) path() string { return "/f/" + url.PathEscape(v.token) }
 // openForm fails unless the visitor may answer the form.
 func (s *site) openForm(r *http.Request) (visit, error) {
 	v := s.visitor(r)
-	form, err := s.engine.Form(r.Context(), v.who, v.token)
+	form, err := s.engine.Runs.Form(r.Context(), v.who, v.token)
 	if err != nil {
 		return v, err
 	}
@@ -105,7 +105,7 @@ func (s *site) answerForm(w http.ResponseWriter, r *http.Request) {
 
 // submit drops the run's result: a page never shows outputs or the next link.
 func (s *site) submit(ctx context.Context, v visit, values map[string]any, posted *post) error {
-	_, err := s.engine.Submit(ctx, v.who, v.token, workflow.Submission{Values: values, ID: posted.submissionID})
+	_, err := s.engine.Runs.Submit(ctx, v.who, v.token, runs.Submission{Values: values, ID: posted.submissionID})
 	return err
 }
 
@@ -138,7 +138,7 @@ func (s *site) answerClosedForm(w http.ResponseWriter, r *http.Request, v visit,
 // thanks says how the form stands now that the visitor's answer is recorded.
 func (s *site) thanks(ctx context.Context, v visit) outcome {
 	text := "You can close this page."
-	switch form, err := s.engine.Form(ctx, v.who, v.token); {
+	switch form, err := s.engine.Runs.Form(ctx, v.who, v.token); {
 	case errors.Is(err, quorum.ErrOwnVeto):
 		text = "Your veto closed the form, and nobody else can answer it."
 	case errors.Is(err, quorum.ErrVetoed):

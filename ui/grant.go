@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/forms"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/catalog"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -19,9 +20,9 @@ func defaultGrant(name string) url.Values {
 
 // readGrant reads the inputs of grantFields, which are named as the engine names a token's fields.
 // It finds only the problems that the engine cannot.
-func readGrant(inputs url.Values) (workflow.TokenRequest, forms.Errors) {
+func readGrant(inputs url.Values) (identity.TokenRequest, forms.Errors) {
 	text := func(name string) string { return strings.TrimSpace(inputs.Get(name)) }
-	r := workflow.TokenRequest{
+	r := identity.TokenRequest{
 		Name: text("name"), Owner: text("owner"), Expires: text("expires"), Elicit: text("elicit") == "true",
 		Grant: access.Grant{
 			AllRulesets: text("all_rulesets") == "true", Prompts: text("prompts") == "true", Tools: access.Selector(text("tools")),
@@ -64,7 +65,7 @@ type grantView struct {
 	problems                               []pointer
 }
 
-func newGrantView(published []workflow.RulesetInfo, inputs url.Values, wrong map[string]string) *grantView {
+func newGrantView(published []catalog.RulesetInfo, inputs url.Values, wrong map[string]string) *grantView {
 	v := &grantView{}
 	fill := func(c control) *control {
 		c.id, c.value, c.inputType = "grant-"+c.name, inputs.Get(c.name), cmp.Or(c.inputType, "text")

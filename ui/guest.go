@@ -20,7 +20,7 @@ func (s *site) guestRoutes(mux *http.ServeMux) {
 func (s *site) visitor(r *http.Request) visit {
 	v := visit{token: r.PathValue("token"), who: s.principal(r)}
 	if cookie, err := r.Cookie(guestCookie); err == nil && v.who.Kind == access.KindLink {
-		if guest, err := s.engine.AuthenticateGuest(r.Context(), v.token, cookie.Value); err == nil {
+		if guest, err := s.engine.Identity.AuthenticateGuest(r.Context(), v.token, cookie.Value); err == nil {
 			v.who = guest
 		}
 	}
@@ -42,7 +42,7 @@ func (s *site) mailProof(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	address := posted.inputs.Get("address")
-	switch err := s.engine.MailProof(r.Context(), v.token, address); {
+	switch err := s.engine.Runs.MailProof(r.Context(), v.token, address); {
 	case err == nil:
 		sent := outcome{info, mailGlyph, "Check your mail", "If " + address + " may answer this form, a link is on its way. It works once, within 15 minutes."}
 		s.render(w, r, http.StatusOK, onwardPage(sent, v.path(), "Back"))
@@ -61,7 +61,7 @@ func (s *site) mailProof(w http.ResponseWriter, r *http.Request) {
 // showProof asks for a press, because mail scanners open every link.
 func (s *site) showProof(w http.ResponseWriter, r *http.Request) {
 	v, proof := s.visitor(r), r.PathValue("proof")
-	email, err := s.engine.ProofOwner(r.Context(), v.token, proof)
+	email, err := s.engine.Identity.ProofOwner(r.Context(), v.token, proof)
 	if err != nil {
 		s.refuseProof(w, r, v, err)
 		return
@@ -71,7 +71,7 @@ func (s *site) showProof(w http.ResponseWriter, r *http.Request) {
 
 func (s *site) prove(w http.ResponseWriter, r *http.Request) {
 	v := s.visitor(r)
-	session, err := s.engine.Prove(r.Context(), v.token, r.PathValue("proof"))
+	session, err := s.engine.Identity.Prove(r.Context(), v.token, r.PathValue("proof"))
 	if err != nil {
 		s.refuseProof(w, r, v, err)
 		return

@@ -13,7 +13,8 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -26,7 +27,7 @@ type Options struct {
 	// OIDC, if it has an issuer, is offered beside passwords.
 	OIDC OIDC
 	// ReadAuthorization checks the query of an OAuth authorization request. If it is nil, there is no consent page.
-	ReadAuthorization func(context.Context, url.Values) (workflow.AuthorizationRequest, error)
+	ReadAuthorization func(context.Context, url.Values) (identity.AuthorizationRequest, error)
 	// RelayLag counts the commits that NATS lacks. If it is nil, the overview leaves that out.
 	RelayLag func(context.Context) (uint64, error)
 	// DescribeMCP gives a rule set's tool and prompts as a client sees them. If it is nil, the console leaves them out.
@@ -36,7 +37,7 @@ type Options struct {
 }
 
 type site struct {
-	engine  *workflow.Engine
+	engine  *services.All
 	base    *url.URL
 	hasOIDC bool
 	options Options
@@ -44,7 +45,7 @@ type site struct {
 
 // Handler serves forms, sign-in and the console, and a "not found" page for every other path. It expects
 // paths without the base URL's own path, and puts that path in every link that it writes.
-func Handler(e *workflow.Engine, o Options) http.Handler {
+func Handler(e *services.All, o Options) http.Handler {
 	base, _ := url.Parse(e.BaseURL()) // the engine has checked it
 	s := &site{engine: e, base: base, options: o}
 	mux := http.NewServeMux()
@@ -57,7 +58,7 @@ func Handler(e *workflow.Engine, o Options) http.Handler {
 	s.guestRoutes(mux)
 	s.oidcRoutes(mux, o.OIDC)
 	if s.hasOIDC || o.Principal != nil {
-		e.ExpectSignOn()
+		e.Identity.ExpectSignOn()
 	}
 	s.enterRoutes(mux)
 	s.overviewRoutes(mux)

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -35,7 +35,7 @@ func (s *site) handOver(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	to := strings.TrimSpace(posted.inputs.Get("to"))
-	if err = s.engine.HandOver(r.Context(), v.who, v.token, to); err == nil {
+	if err = s.engine.Runs.HandOver(r.Context(), v.who, v.token, to); err == nil {
 		if !s.showHandover(w, r, v, http.StatusOK) { // the form has closed since
 			s.finish(w, r, outcome{success, forwardGlyph, "Handed over", "The form was handed to " + to + "."})
 		}
@@ -56,14 +56,14 @@ func (s *site) handOver(w http.ResponseWriter, r *http.Request) {
 
 // showHandover answers with what became of the visitor's place, if they gave it away.
 func (s *site) showHandover(w http.ResponseWriter, r *http.Request, v visit, status int) (shown bool) {
-	h, err := s.engine.Handover(r.Context(), v.who, v.token)
+	h, err := s.engine.Runs.Handover(r.Context(), v.who, v.token)
 	if err == nil {
 		s.render(w, r, status, handoverPage(h, v, s.engine.BaseURL()+v.path(), s.principal(r).Email != ""))
 	}
 	return err == nil
 }
 
-func handoverOutcome(h workflow.Handover) outcome {
+func handoverOutcome(h runs.Handover) outcome {
 	o := outcome{success, forwardGlyph, "Handed over", "The form now waits for " + h.Holder + ". "}
 	switch {
 	case h.Answered:
@@ -81,7 +81,7 @@ func handoverOutcome(h workflow.Handover) outcome {
 // takeBack does not lead straight to the form, whose buttons could come up under the finger.
 func (s *site) takeBack(w http.ResponseWriter, r *http.Request) {
 	v := s.visitor(r)
-	err := s.engine.TakeBack(r.Context(), v.who, v.token)
+	err := s.engine.Runs.TakeBack(r.Context(), v.who, v.token)
 	if fault.Is(err, fault.NotAssignee) { // no place to take back, as after a repeated post
 		_, err = s.openForm(r)
 	}

@@ -9,9 +9,9 @@ package ui
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/fermata/fermata/workflow"
+import "github.com/fermata/fermata/internal/runs"
 
-func handoverPage(h workflow.Handover, v visit, link string, hasInbox bool) templ.Component {
+func handoverPage(h runs.Handover, v visit, link string, hasInbox bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

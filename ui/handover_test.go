@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -50,8 +51,8 @@ func TestAnAdministratorReassignsAFormOnTheConsole(t *testing.T) {
 
 func TestTheConsoleChoosesWhichLinksATokenGets(t *testing.T) {
 	c := openConsole(t)
-	tokens := func() []workflow.Token {
-		return must(c.engine.Tokens(t.Context(), access.Operator(), workflow.Page{})).Tokens
+	tokens := func() []identity.Token {
+		return must(c.engine.Identity.Tokens(t.Context(), access.Operator(), journal.Page{})).Tokens
 	}
 	c.visit("/settings/mcp/tokens/new")
 	c.tab.Type(named("name"), "Backend")

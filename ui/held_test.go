@@ -5,9 +5,11 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/internal/testkit/browser"
+	"github.com/fermata/fermata/internal/upkeep"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -16,15 +18,15 @@ func TestPagesSayWhatIsOnHold(t *testing.T) {
 	base := "http://" + server.Listener.Addr().String()
 	s := openAt(t, base)
 	for _, email := range []string{"root@example.com", "kim@example.com"} {
-		s.addUser(email, workflow.UserRequest{Roles: []string{access.AdminRole}, Password: password})
+		s.addUser(email, identity.UserRequest{Roles: []string{access.AdminRole}, Password: password})
 	}
-	must(s.engine.CreateToken(t.Context(), operator, workflow.TokenRequest{Name: "agent"}))
-	r, session := s.start("release", nil), must(s.engine.SignIn(t.Context(), "kim@example.com", password))
+	must(s.engine.Identity.CreateToken(t.Context(), operator, identity.TokenRequest{Name: "agent"}))
+	r, session := s.start("release", nil), must(s.engine.Identity.SignIn(t.Context(), "kim@example.com", password))
 
-	backup, dir := must(s.engine.Backup(t.Context(), operator)), t.TempDir()
+	backup, dir := must(s.engine.Upkeep.Backup(t.Context(), operator)), t.TempDir()
 	defer backup.Close()
-	must(workflow.Restore(t.Context(), dir, backup, workflow.RestoreOptions{}))
-	s.engine = must(workflow.Open(t.Context(), workflow.Config{Dir: dir, BaseURL: base, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}))
+	must(upkeep.Restore(t.Context(), dir, backup, upkeep.RestoreOptions{}))
+	s.engine = must(services.Open(t.Context(), services.Config{Dir: dir, BaseURL: base, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}))
 	defer s.engine.Close()
 	server.Config.Handler = ui.Handler(s.engine, ui.Options{})
 	server.Start()
@@ -37,7 +39,7 @@ func TestPagesSayWhatIsOnHold(t *testing.T) {
 	c.visit("/sign-in")
 	wantEqual(t, enter(c.tab, "root@example.com", password), 503)
 	c.inspect("held-account", "This account is on hold")
-	must(s.engine.Release(t.Context(), operator, workflow.ReleaseRequest{IDs: []string{"root@example.com"}}))
+	must(s.engine.Upkeep.Release(t.Context(), operator, upkeep.ReleaseRequest{IDs: []string{"root@example.com"}}))
 	wantEqual(t, enter(c.tab, "", password), 200)
 	for _, path := range []string{"/settings/users", "/settings/mcp", "/inbox/all"} {
 		c.visit(path)

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -27,34 +27,34 @@ func inboxTabs(who access.Principal) []destination {
 }
 
 func (s *site) showInbox(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	waiting, err := s.engine.Inbox(r.Context(), who, cursorPage(r))
+	waiting, err := s.engine.Runs.Inbox(r.Context(), who, cursorPage(r))
 	s.present(w, r, err, inboxPage(waiting))
 }
 
 func (s *site) showAnswered(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	given, err := s.engine.Answered(r.Context(), who, workflow.Page{Cursor: cursorPage(r).Cursor, Limit: 25})
+	given, err := s.engine.Runs.Answered(r.Context(), who, journal.Page{Cursor: cursorPage(r).Cursor, Limit: 25})
 	s.present(w, r, err, inboxAnsweredPage(given))
 }
 
 func (s *site) showHandedOver(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	given, err := s.engine.HandedOver(r.Context(), who, cursorPage(r))
+	given, err := s.engine.Runs.HandedOver(r.Context(), who, cursorPage(r))
 	s.present(w, r, err, inboxHandedOverPage(given))
 }
 
 func (s *site) showOpenForms(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	open, err := s.engine.Forms(r.Context(), who, cursorPage(r))
+	open, err := s.engine.Runs.Forms(r.Context(), who, cursorPage(r))
 	s.present(w, r, err, inboxOfAllPage(open))
 }
 
 func (s *site) handOverFromInbox(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
 	to := strings.TrimSpace(inputs.Get("to"))
-	err := s.engine.HandOver(r.Context(), who, inputs.Get("link"), to)
+	err := s.engine.Runs.HandOver(r.Context(), who, inputs.Get("link"), to)
 	if err != nil && fault.From(err).Fields["to"] != "" {
 		err = fault.New(fault.InvalidValues, "the form was not handed over to %.80q: %s", to, fault.From(err).Fields["to"])
 	}
 	message := "Handed over to " + to + "."
 	if err == nil {
-		if h, err := s.engine.Handover(r.Context(), who, inputs.Get("link")); err == nil {
+		if h, err := s.engine.Runs.Handover(r.Context(), who, inputs.Get("link")); err == nil {
 			message = handoverOutcome(h).text + " You can find it, and take it back, under “Handed over”."
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 const untitledForm = "Your answer is needed"
@@ -71,7 +71,7 @@ func inboxLayout(summary string) templ.Component {
 	})
 }
 
-func inboxPage(waiting workflow.FormPage) templ.Component {
+func inboxPage(waiting runs.FormPage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -222,7 +222,7 @@ func inboxPage(waiting workflow.FormPage) templ.Component {
 	})
 }
 
-func inboxHandedOverPage(given workflow.FormPage) templ.Component {
+func inboxHandedOverPage(given runs.FormPage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -347,7 +347,7 @@ func inboxHandedOverPage(given workflow.FormPage) templ.Component {
 	})
 }
 
-func inboxDue(form workflow.FormSummary) templ.Component {
+func inboxDue(form runs.FormSummary) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -437,7 +437,7 @@ func inboxDeadline(t time.Time) templ.Component {
 	})
 }
 
-func inboxHandOver(id string, form workflow.OpenForm) templ.Component {
+func inboxHandOver(id string, form runs.OpenForm) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -519,7 +519,7 @@ func inboxHandOver(id string, form workflow.OpenForm) templ.Component {
 	})
 }
 
-func inboxAnsweredPage(given workflow.AnswerPage) templ.Component {
+func inboxAnsweredPage(given runs.AnswerPage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -700,7 +700,7 @@ func inboxAnsweredPage(given workflow.AnswerPage) templ.Component {
 	})
 }
 
-func inboxOfAllPage(open workflow.FormPage) templ.Component {
+func inboxOfAllPage(open runs.FormPage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -7,8 +7,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/browser"
-	"github.com/fermata/fermata/workflow"
 )
 
 func (c console) key(keys string) { browser.Run(c.tab, chromedp.KeyEvent(keys)) }
@@ -55,5 +55,5 @@ func TestTheConsoleWorksFromTheKeyboard(t *testing.T) {
 	wantEqual(t, evaluate[bool](c.tab, `!document.querySelector(":popover-open") && document.activeElement.matches("[popovertarget=cancel]")`), true)
 	c.key(kb.Enter)
 	follow("Cancel run")
-	wantEqual(t, r.result().Status, workflow.Cancelled)
+	wantEqual(t, r.result().Status, runs.Cancelled)
 }

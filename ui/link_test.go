@@ -8,8 +8,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -62,7 +63,7 @@ func TestRepeatingAnAnswerIsHarmless(t *testing.T) {
 		many.post(own+"name="+name).want(200, "Thank you").lacks("/f/", "The next form", many.id)
 	}
 	many.post(own + "name=d").want(410)
-	runs := must(s.engine.Runs(t.Context(), access.Operator(), workflow.RunFilter{Ruleset: "signup"})).Runs
+	runs := must(s.engine.Runs.List(t.Context(), access.Operator(), runs.RunFilter{Ruleset: "signup"})).Runs
 	if len(runs) != 3 {
 		t.Errorf("%d runs, want 3", len(runs))
 	}
@@ -72,8 +73,8 @@ func TestClosedLinksSayWhy(t *testing.T) {
 	s := serve(t)
 	used, cancelled, revoked := s.expense(), s.expense(), s.expense()
 	used.post("decision=approve").want(200)
-	must(s.engine.Cancel(t.Context(), access.Operator(), cancelled.id))
-	must(s.engine.RevokeLink(t.Context(), access.Operator(), revoked.id))
+	must(s.engine.Runs.Cancel(t.Context(), access.Operator(), cancelled.id))
+	must(s.engine.Runs.RevokeLink(t.Context(), access.Operator(), revoked.id))
 	for _, c := range []struct {
 		run    run
 		status int
@@ -120,7 +121,7 @@ func TestAssigneesAnswerAndHandOver(t *testing.T) {
 
 	r.signIn("sam@example.com")
 	r.post("decision=approve").want(200)
-	if status := r.result().Status; status != workflow.Completed {
+	if status := r.result().Status; status != runs.Completed {
 		t.Errorf("the run is %s", status)
 	}
 }
@@ -148,9 +149,9 @@ func TestPostsFromOtherSitesAreRefused(t *testing.T) {
 }
 
 func TestAddressesFollowTheBaseURL(t *testing.T) {
-	e := must(workflow.Open(t.Context(), workflow.Config{Dir: t.TempDir(), BaseURL: "https://example.com/flows"}))
+	e := must(services.Open(t.Context(), services.Config{Dir: t.TempDir(), BaseURL: "https://example.com/flows"}))
 	defer e.Close()
-	must(e.Publish(t.Context(), access.Operator(), must(ruleset.ReadFiles("testdata/order.yaml"))...))
+	must(e.Catalog.Publish(t.Context(), access.Operator(), must(ruleset.ReadFiles("testdata/order.yaml"))...))
 	handler := http.StripPrefix("/flows", ui.Handler(e, ui.Options{}))
 	get := func(address string) *httptest.ResponseRecorder {
 		w := httptest.NewRecorder()

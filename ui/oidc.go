@@ -104,7 +104,7 @@ func (p *relyingParty) finish(w http.ResponseWriter, r *http.Request) {
 		p.fail(w, r, next, err)
 		return
 	}
-	session, err := p.engine.SignInVerified(r.Context(), email)
+	session, err := p.engine.Identity.SignInVerified(r.Context(), email)
 	if err != nil {
 		p.refuse(w, r, err)
 		return

@@ -18,9 +18,9 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 	"golang.org/x/oauth2"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -103,13 +103,13 @@ func TestOpenIDConnect(t *testing.T) {
 
 	t.Run("in Chromium, until the account is removed", func(t *testing.T) {
 		s, _ := serveWithSignIn(t, browser.PlainHost, ui.Options{OIDC: startProvider(t, key, nil)})
-		s.addUser("kim@example.com", workflow.UserRequest{})
+		s.addUser("kim@example.com", identity.UserRequest{})
 		tab, r := browser.Start(t), s.start("release", nil)
 		tab.Visit(r.link)
 		look(t, tab, "single-sign-on")
 		wantEqual(t, tab.Press("a.button"), 200)
 		wantText(t, tab.Text(), "kim@example.com", "Release 4.2")
-		wantEqual(t, s.engine.RemoveUser(t.Context(), access.Operator(), "kim@example.com"), nil)
+		wantEqual(t, s.engine.Identity.RemoveUser(t.Context(), access.Operator(), "kim@example.com"), nil)
 		wantEqual(t, tab.Visit(r.link), 401)
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/console"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -17,7 +17,7 @@ func (s *site) overviewRoutes(mux *http.ServeMux) {
 
 // An overview is recent activity, ready to draw.
 type overview struct {
-	workflow.Activity
+	console.Activity
 	outcomes           chartCounts
 	periods            []chartRow
 	period             time.Duration
@@ -29,7 +29,7 @@ type overview struct {
 }
 
 func (s *site) showOverview(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	activity, err := s.engine.Activity(r.Context(), who)
+	activity, err := s.engine.Console.Activity(r.Context(), who)
 	if err != nil {
 		s.fail(w, r, err)
 		return
@@ -46,7 +46,7 @@ func (s *site) showOverview(w http.ResponseWriter, r *http.Request, who access.P
 	s.render(w, r, http.StatusOK, overviewPage(o))
 }
 
-func overviewOf(a workflow.Activity, now time.Time) overview {
+func overviewOf(a console.Activity, now time.Time) overview {
 	o := overview{Activity: a, outcomes: chartCounts{}}
 	byRuleset, oldest := map[string]chartCounts{}, now
 	for _, run := range a.Runs {

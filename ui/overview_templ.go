@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"fmt"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 func overviewPage(o overview) templ.Component {
@@ -265,7 +265,7 @@ func overviewFigures(o overview) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = overviewFigure("Runs", thousands(len(o.Runs)), thousands(o.outcomes[workflow.Failed]+o.outcomes[workflow.TimedOut])+" failed or timed out").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = overviewFigure("Runs", thousands(len(o.Runs)), thousands(o.outcomes[runs.Failed]+o.outcomes[runs.TimedOut])+" failed or timed out").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -5,12 +5,12 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
-func cursorPage(r *http.Request) workflow.Page {
-	return workflow.Page{Cursor: r.URL.Query().Get("cursor")}
+func cursorPage(r *http.Request) journal.Page {
+	return journal.Page{Cursor: r.URL.Query().Get("cursor")}
 }
 
 const pagedRows = 50

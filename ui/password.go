@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"net/http"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -21,15 +21,15 @@ func newPassword() credentials {
 
 func (s *site) choosePassword(w http.ResponseWriter, r *http.Request) {
 	token := r.PathValue("token")
-	email, err := s.engine.PasswordLinkOwner(r.Context(), token)
+	email, err := s.engine.Identity.PasswordLinkOwner(r.Context(), token)
 	if err != nil {
 		s.refuseTicket(w, r, err, "Sign in, or ask your administrator for a new link.", "/sign-in")
 		return
 	}
 	page := &passwordView{newPassword(), "Choose a password", "You will use it to sign in and answer forms."}
 	page.email.widget, page.email.value = readOnlyWidget, email
-	s.askForPassword(w, r, page, func(_, password string) (workflow.Session, error) {
-		return s.engine.SetPassword(r.Context(), token, password)
+	s.askForPassword(w, r, page, func(_, password string) (identity.Session, error) {
+		return s.engine.Identity.SetPassword(r.Context(), token, password)
 	})
 }
 
@@ -39,7 +39,7 @@ type passwordView struct {
 }
 
 // askForPassword shows the page, or saves what it posted and signs the person in.
-func (s *site) askForPassword(w http.ResponseWriter, r *http.Request, page *passwordView, save func(email, password string) (workflow.Session, error)) {
+func (s *site) askForPassword(w http.ResponseWriter, r *http.Request, page *passwordView, save func(email, password string) (identity.Session, error)) {
 	if r.Method != http.MethodPost {
 		s.render(w, r, http.StatusOK, passwordPage(page, r.URL.EscapedPath()))
 		return

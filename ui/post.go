@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/internal/base/admission"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -31,7 +31,7 @@ const (
 const (
 	maxInputs = 10_000 // as for url.ParseQuery
 	// maxUploadPost bounds a post with all its files; the engine bounds each of them.
-	maxUploadPost = 4*workflow.MaxFileBytes + workflow.MaxRequestBytes
+	maxUploadPost = 4*host.MaxFileBytes + host.MaxRequestBytes
 )
 
 // A post is what a page sent. An uploaded file stands in it as its receipt, in JSON.
@@ -56,7 +56,7 @@ func readPost(w http.ResponseWriter, r *http.Request, takeFile func(*multipart.P
 		inputs, err = readParts(multipart.NewReader(http.MaxBytesReader(w, r.Body, maxUploadPost), params["boundary"]), takeFile)
 	case "application/x-www-form-urlencoded", "":
 		var body []byte
-		if body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, workflow.MaxRequestBytes)); err == nil {
+		if body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, host.MaxRequestBytes)); err == nil {
 			inputs, err = url.ParseQuery(string(body))
 		}
 	default:
@@ -93,7 +93,7 @@ func admitInputs(ctx context.Context, inputs url.Values) error {
 
 // readParts gives the name of a file that was taken in place of its content.
 func readParts(parts *multipart.Reader, takeFile func(*multipart.Part) bool) (url.Values, error) {
-	inputs, room := url.Values{}, int64(workflow.MaxRequestBytes)
+	inputs, room := url.Values{}, int64(host.MaxRequestBytes)
 	for range maxInputs {
 		part, err := parts.NextPart()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body that was cut short
@@ -109,7 +109,7 @@ func readParts(parts *multipart.Reader, takeFile func(*multipart.Part) bool) (ur
 			return nil, err
 		}
 		if room -= int64(len(part.FormName()) + text.Len()); room < 0 {
-			return nil, &http.MaxBytesError{Limit: workflow.MaxRequestBytes}
+			return nil, &http.MaxBytesError{Limit: host.MaxRequestBytes}
 		}
 		inputs.Add(cmp.Or(part.FormName(), "(unnamed)"), text.String())
 	}

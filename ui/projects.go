@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/projects"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -18,40 +18,40 @@ func (s *site) projectRoutes(mux *http.ServeMux) {
 }
 
 func (s *site) showProjects(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	list, err := s.engine.Projects(r.Context(), who, cursorPage(r))
+	list, err := s.engine.Projects.List(r.Context(), who, cursorPage(r))
 	s.present(w, r, err, projectsPage(list))
 }
 
 func (s *site) showProject(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	filter := workflow.IssueFilter{Status: cmp.Or(workflow.IssueStatus(r.FormValue("status")), workflow.IssueOpen), Page: cursorPage(r)}
-	project, err := s.engine.Project(r.Context(), who, r.PathValue("name"))
-	var issues workflow.IssuePage
+	filter := projects.IssueFilter{Status: cmp.Or(projects.IssueStatus(r.FormValue("status")), projects.IssueOpen), Page: cursorPage(r)}
+	project, err := s.engine.Projects.Project(r.Context(), who, r.PathValue("name"))
+	var issues projects.IssuePage
 	if err == nil {
-		issues, err = s.engine.Issues(r.Context(), who, project.Name, filter)
+		issues, err = s.engine.Projects.Issues(r.Context(), who, project.Name, filter)
 	}
 	s.present(w, r, err, projectPage(project, filter.Status, issues))
 }
 
 func (s *site) askToIgnore(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
-	request := workflow.IgnoreRequest{Reason: inputs.Get("reason"), For: inputs.Get("for")}
-	_, err := s.engine.IgnoreIssue(r.Context(), who, r.PathValue("name"), r.PathValue("fingerprint"), request)
+	request := projects.IgnoreRequest{Reason: inputs.Get("reason"), For: inputs.Get("for")}
+	_, err := s.engine.Projects.IgnoreIssue(r.Context(), who, r.PathValue("name"), r.PathValue("fingerprint"), request)
 	s.conclude(w, r, err, "/projects/"+url.PathEscape(r.PathValue("name")), "Asked. The issue stays open until someone else accepts its risk from their inbox.")
 }
 
 var issueTones = map[string]tone{"error": danger, "warning": warning, "info": info}
 
-func issueTab(p workflow.Project, status workflow.IssueStatus) string {
+func issueTab(p projects.Project, status projects.IssueStatus) string {
 	return "/projects/" + p.Name + "?status=" + string(status)
 }
 
-func issueTabs(p workflow.Project) []destination {
-	tab := func(status workflow.IssueStatus, n int) destination {
+func issueTabs(p projects.Project) []destination {
+	tab := func(status projects.IssueStatus, n int) destination {
 		return destination{label: fmt.Sprintf("%s (%d)", humanize(string(status)), n), path: issueTab(p, status)}
 	}
-	return []destination{tab(workflow.IssueOpen, p.Open), tab(workflow.IssueIgnored, p.Ignored), tab(workflow.IssueResolved, p.Resolved)}
+	return []destination{tab(projects.IssueOpen, p.Open), tab(projects.IssueIgnored, p.Ignored), tab(projects.IssueResolved, p.Resolved)}
 }
 
-func issueIgnoring(p workflow.Project, issue workflow.Issue) confirmation {
+func issueIgnoring(p projects.Project, issue projects.Issue) confirmation {
 	return confirmation{
 		id: "ignore-" + issue.Fingerprint, label: "Ask to ignore", question: "Ask to ignore this issue?",
 		consequence: fmt.Sprintf("The request goes to %s. You cannot accept it yourself.", assigneeNames(p.AcceptBy)),
@@ -59,21 +59,21 @@ func issueIgnoring(p workflow.Project, issue workflow.Issue) confirmation {
 	}
 }
 
-func projectFrameworks(p workflow.Project) string {
+func projectFrameworks(p projects.Project) string {
 	return cmp.Or(strings.ToUpper(strings.Join(p.Frameworks, ", ")), "All rules")
 }
 
-func projectRevision(r workflow.Revision) string {
+func projectRevision(r projects.Revision) string {
 	return strings.TrimSpace(fmt.Sprintf("%s %.12s", r.Branch, r.Commit))
 }
 
 // A trendChart draws one step for each change, in a box 100 high and as wide as there are steps.
 type trendChart struct {
-	points  []workflow.TrendPoint
+	points  []projects.TrendPoint
 	highest int
 }
 
-func newTrendChart(points []workflow.TrendPoint) trendChart {
+func newTrendChart(points []projects.TrendPoint) trendChart {
 	c := trendChart{points, 1}
 	for _, point := range points {
 		c.highest = max(c.highest, point.Unresolved)

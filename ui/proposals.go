@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/internal/core/dryrun"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/review"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -21,7 +22,7 @@ func (s *site) proposalRoutes(mux *http.ServeMux) {
 
 func proposalPath(id string) string { return "/proposals/" + url.PathEscape(id) }
 
-func proposalTitle(p workflow.ProposalSummary) string {
+func proposalTitle(p review.ProposalSummary) string {
 	var names []string
 	verb := "Add "
 	for _, rs := range p.Rulesets {
@@ -37,13 +38,13 @@ func proposalTitle(p workflow.ProposalSummary) string {
 
 func (s *site) listProposals(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	status := r.URL.Query().Get("status")
-	page, err := s.engine.Proposals(r.Context(), who, workflow.ProposalStatus(status), cursorPage(r))
+	page, err := s.engine.Review.Proposals(r.Context(), who, catalog.ProposalStatus(status), cursorPage(r))
 	s.present(w, r, err, proposalsPage(status, page))
 }
 
 func (s *site) showProposal(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	p, err := s.engine.Proposal(r.Context(), who, r.PathValue("id"))
-	var runs []workflow.ReplayedRun
+	p, err := s.engine.Review.Proposal(r.Context(), who, r.PathValue("id"))
+	var runs []review.ReplayedRun
 	if p.Replay != nil {
 		runs = slices.Concat(p.Replay.Runs, p.Replay.UnknownRuns)
 	}
@@ -52,12 +53,12 @@ func (s *site) showProposal(w http.ResponseWriter, r *http.Request, who access.P
 }
 
 func (s *site) acceptProposal(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	_, err := s.engine.AcceptProposal(r.Context(), who, r.PathValue("id"))
+	_, err := s.engine.Review.AcceptProposal(r.Context(), who, r.PathValue("id"))
 	s.conclude(w, r, err, proposalPath(r.PathValue("id")), "Accepted and published.")
 }
 
 func (s *site) rejectProposal(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
-	_, err := s.engine.RejectProposal(r.Context(), who, r.PathValue("id"), strings.TrimSpace(inputs.Get("reason")))
+	_, err := s.engine.Review.RejectProposal(r.Context(), who, r.PathValue("id"), strings.TrimSpace(inputs.Get("reason")))
 	s.conclude(w, r, err, proposalPath(r.PathValue("id")), "Rejected. Nothing was published.")
 }
 

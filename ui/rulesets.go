@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/triggers"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -53,12 +53,12 @@ func (v rulesetView) path(rest string) string { return rulesetPath(v.Name) + res
 
 func (s *site) forRuleset(next rulesetHandler) http.HandlerFunc {
 	return s.forAdmins(func(w http.ResponseWriter, r *http.Request, who access.Principal) {
-		described, err := s.engine.Ruleset(r.Context(), who, r.PathValue("name"))
+		described, err := s.engine.Catalog.Ruleset(r.Context(), who, r.PathValue("name"))
 		if err != nil {
 			s.fail(w, r, err)
 			return
 		}
-		rs, err := s.engine.Definition(r.Context(), who, described.Name, described.Version)
+		rs, err := s.engine.Catalog.Definition(r.Context(), who, described.Name, described.Version)
 		if err != nil {
 			s.fail(w, r, err)
 			return
@@ -74,20 +74,20 @@ func versionLabel(version string) string {
 
 func (s *site) listRulesets(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	query := strings.TrimSpace(r.URL.Query().Get("q"))
-	all, err := s.engine.Rulesets(r.Context(), who, query)
+	all, err := s.engine.Catalog.Rulesets(r.Context(), who, query)
 	page, next, badCursor := pageAt(r, all)
 	s.present(w, r, cmp.Or(err, badCursor), rulesetsPage(query, page, next))
 }
 
 func (s *site) switchRuleset(on bool, message string) rulesetHandler {
 	return func(w http.ResponseWriter, r *http.Request, v rulesetView) {
-		_, err := s.engine.SetEnabled(r.Context(), v.who, v.Name, on)
+		_, err := s.engine.Catalog.SetEnabled(r.Context(), v.who, v.Name, on)
 		s.conclude(w, r, err, v.path(""), message)
 	}
 }
 
 func (s *site) deleteRuleset(w http.ResponseWriter, r *http.Request, v rulesetView) {
-	s.conclude(w, r, s.engine.DeleteRuleset(r.Context(), v.who, v.Name), "/rulesets", "Deleted "+v.Name+".")
+	s.conclude(w, r, s.engine.Catalog.DeleteRuleset(r.Context(), v.who, v.Name), "/rulesets", "Deleted "+v.Name+".")
 }
 
 // jsonListing lays out a value for reading.
@@ -127,7 +127,7 @@ func (s *site) showTriggers(w http.ResponseWriter, r *http.Request, v rulesetVie
 	var err error
 	for _, t := range v.Triggers {
 		if t.Cron != nil && v.enabled && err == nil {
-			next[t], err = workflow.NextTimes(t.Cron, time.Now(), shown)
+			next[t], err = triggers.NextTimes(t.Cron, time.Now(), shown)
 		}
 	}
 	s.present(w, r, err, rulesetTriggersPage(v, next, s.engine.BaseURL()+"/hooks/"+v.Name))

@@ -6,8 +6,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/internal/core/expr"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -15,7 +16,7 @@ import (
 // A diagram is one version of a rule set, with the path that a run took through it, if any.
 type diagram struct {
 	*ruleset.RuleSet
-	run *workflow.Result
+	run *runs.Result
 	// fired and passed count, by rule, how often its condition held and did not.
 	fired, passed map[string]int
 	// last is the rule that the run came to last, unless this rule set was only called by the run's own.
@@ -26,7 +27,7 @@ func (d *diagram) reached(rule *ruleset.Rule) bool { return d.fired[rule.Name]+d
 
 // ranThrough is false for a run that stopped before the last rule.
 func (d *diagram) ranThrough() bool {
-	return d.run != nil && len(d.Rules) > 0 && d.last == d.Rules[len(d.Rules)-1].Name && d.run.Status == workflow.Completed
+	return d.run != nil && len(d.Rules) > 0 && d.last == d.Rules[len(d.Rules)-1].Name && d.run.Status == runs.Completed
 }
 
 func (s *site) showDiagram(w http.ResponseWriter, r *http.Request, v rulesetView) {
@@ -40,14 +41,14 @@ func (s *site) showDiagram(w http.ResponseWriter, r *http.Request, v rulesetView
 
 // tracePath puts a run's path in d, with the version that the run used.
 func (s *site) tracePath(ctx context.Context, v rulesetView, id string, d *diagram) error {
-	result, err := s.engine.Run(ctx, v.who, id, 0)
+	result, err := s.engine.Runs.Run(ctx, v.who, id, 0)
 	if err != nil {
 		return err
 	}
 	d.run = &result
 	versions := map[string]any{}
-	for page := (workflow.Page{Limit: 1000}); ; {
-		events, err := s.engine.Events(ctx, v.who, id, page)
+	for page := (journal.Page{Limit: 1000}); ; {
+		events, err := s.engine.Runs.Events(ctx, v.who, id, page)
 		if err != nil {
 			return err
 		}
@@ -65,11 +66,11 @@ func (s *site) tracePath(ctx context.Context, v rulesetView, id string, d *diagr
 	if versions[v.Name] == nil && len(d.fired)+len(d.passed) == 0 {
 		return fault.New(fault.NotFound, "this run is one of %s, and did not use %s", result.Ruleset, v.Name)
 	}
-	d.RuleSet, err = s.engine.Definition(ctx, v.who, v.Name, expr.Text(versions[v.Name]))
+	d.RuleSet, err = s.engine.Catalog.Definition(ctx, v.who, v.Name, expr.Text(versions[v.Name]))
 	return err
 }
 
-func (d *diagram) add(event workflow.Event) {
+func (d *diagram) add(event runs.Event) {
 	nested, rule := expr.Text(event.Data["in"]), expr.Text(event.Data["rule"])
 	if event.Type != "rule.evaluated" || cmp.Or(nested, d.run.Ruleset) != d.Name {
 		return

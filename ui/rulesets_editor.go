@@ -9,8 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/internal/core/dryrun"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
@@ -51,7 +52,7 @@ tests:
 type editor struct {
 	rulesetView
 	// files are the rule set's text, then its tables. base is the version that they started from.
-	files        []workflow.SourceFile
+	files        []catalog.SourceFile
 	base, inputs string
 
 	checked  bool
@@ -67,12 +68,12 @@ type editor struct {
 }
 
 func (s *site) openBlankEditor(w http.ResponseWriter, r *http.Request, _ access.Principal) {
-	e := &editor{files: []workflow.SourceFile{{Path: "draft.yaml", Content: starterRuleset}}, inputs: "amount: 120"}
+	e := &editor{files: []catalog.SourceFile{{Path: "draft.yaml", Content: starterRuleset}}, inputs: "amount: 120"}
 	s.render(w, r, http.StatusOK, editorPage(e))
 }
 
 func (s *site) openEditor(w http.ResponseWriter, r *http.Request, v rulesetView) {
-	files, err := s.engine.Sources(r.Context(), v.who, v.Name, v.Version)
+	files, err := s.engine.Catalog.Sources(r.Context(), v.who, v.Name, v.Version)
 	s.present(w, r, err, editorPage(&editor{rulesetView: v, files: files, base: v.Version, inputs: sampleInputs(v.RuleSet)}))
 }
 
@@ -97,7 +98,7 @@ func postedEditor(v rulesetView, inputs url.Values) (*editor, error) {
 	for i, path := range paths {
 		path, text := strings.TrimSpace(path), strings.ReplaceAll(texts[i], "\r\n", "\n") // a browser posts CRLF
 		if i == 0 || strings.TrimSpace(text) != "" {
-			e.files = append(e.files, workflow.SourceFile{Path: cmp.Or(path, "table.csv"), Content: text})
+			e.files = append(e.files, catalog.SourceFile{Path: cmp.Or(path, "table.csv"), Content: text})
 		}
 	}
 	return e, nil
@@ -122,7 +123,7 @@ func (s *site) useEditor(w http.ResponseWriter, r *http.Request, v rulesetView) 
 		return
 	}
 	ctx, action, over := r.Context(), posted.inputs.Get("action"), posted.inputs.Get("over")
-	e.problems, e.tests, err = s.engine.Check(ctx, v.who, e.draftFiles()...)
+	e.problems, e.tests, err = s.engine.Review.Check(ctx, v.who, e.draftFiles()...)
 	e.checked, e.refused = err == nil, "This could not be checked"
 	switch {
 	case err != nil || e.problems.Failed():
@@ -150,12 +151,12 @@ func (s *site) publishDraft(ctx context.Context, e *editor, base string) (name s
 	if failed := failedTests(e.tests); failed > 0 {
 		return "", fault.New(fault.InvalidRuleset, "%s must pass first", count(failed, "more test"))
 	}
-	published, err := s.engine.PublishOver(ctx, e.who, base, e.draftFiles()...)
+	published, err := s.engine.Catalog.PublishOver(ctx, e.who, base, e.draftFiles()...)
 	if err == nil {
 		return published.Rulesets[0].Name, nil
 	}
 	if fault.Is(err, fault.Conflict) && e.RuleSet != nil && base != e.Version {
-		e.missed, _ = s.engine.Diff(ctx, e.who, e.Name, e.base, e.Version) // the refusal stands without it
+		e.missed, _ = s.engine.Catalog.Diff(ctx, e.who, e.Name, e.base, e.Version) // the refusal stands without it
 	}
 	return "", err
 }
@@ -167,14 +168,14 @@ func (s *site) dryRun(ctx context.Context, e *editor) (err error) {
 			return err
 		}
 	}
-	outcome, err := s.engine.Evaluate(ctx, e.who, "", e.draftFiles(), scenario)
+	outcome, err := s.engine.Review.Evaluate(ctx, e.who, "", e.draftFiles(), scenario)
 	if err != nil {
 		return err
 	}
 	if e.outcome = &outcome; outcome.Form != nil {
 		fields := outcome.Form.Definition
 		prefill := fields.Mask(fields.Prefill())
-		d := draft{visit: visit{form: &workflow.Form{Fields: fields}}, values: prefill, prefill: prefill, states: outcome.Form.States}
+		d := draft{visit: visit{form: &runs.Form{Fields: fields}}, values: prefill, prefill: prefill, states: outcome.Form.States}
 		e.preview = d.view(nil)
 	}
 	return nil

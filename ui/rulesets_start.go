@@ -3,11 +3,11 @@ package ui
 import (
 	"net/http"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 func (s *site) askInputs(w http.ResponseWriter, r *http.Request, v rulesetView) {
-	form, err := s.engine.InputForm(r.Context(), v.who, v.Name)
+	form, err := s.engine.Runs.InputForm(r.Context(), v.who, v.Name)
 	if err != nil {
 		s.fail(w, r, err)
 		return
@@ -16,7 +16,7 @@ func (s *site) askInputs(w http.ResponseWriter, r *http.Request, v rulesetView) 
 }
 
 func (s *site) startFromInputs(w http.ResponseWriter, r *http.Request, v rulesetView) {
-	form, err := s.engine.InputForm(r.Context(), v.who, v.Name)
+	form, err := s.engine.Runs.InputForm(r.Context(), v.who, v.Name)
 	if err != nil {
 		s.fail(w, r, err)
 		return
@@ -28,7 +28,7 @@ func (s *site) startFromInputs(w http.ResponseWriter, r *http.Request, v ruleset
 		return
 	}
 	d := postedDraft(r.Context(), at, posted)
-	var started workflow.Result
+	var started runs.Result
 	switch page := d.view(nil); {
 	case posted.uploadFailure != nil:
 		err = posted.uploadFailure
@@ -36,8 +36,8 @@ func (s *site) startFromInputs(w http.ResponseWriter, r *http.Request, v ruleset
 		s.render(w, r, http.StatusOK, startPage(v, page))
 		return
 	default:
-		request := workflow.StartRequest{Ruleset: v.Name, Inputs: d.answer(), IdempotencyKey: posted.submissionID, NoWait: true}
-		started, err = s.engine.Start(r.Context(), v.who, request)
+		request := runs.StartRequest{Ruleset: v.Name, Inputs: d.answer(), IdempotencyKey: posted.submissionID, NoWait: true}
+		started, err = s.engine.Runs.Start(r.Context(), v.who, request)
 	}
 	if err != nil {
 		refusal := s.report(w, r, err)

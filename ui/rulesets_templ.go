@@ -15,13 +15,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
 var rulesetsCrumb = destination{label: "Rule sets", path: "/rulesets"}
 
-func rulesetsPage(query string, sets []workflow.RulesetInfo, next string) templ.Component {
+func rulesetsPage(query string, sets []catalog.RulesetInfo, next string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

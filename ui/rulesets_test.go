@@ -10,8 +10,9 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/fermata/fermata/examples"
+	"github.com/fermata/fermata/internal/review"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -38,7 +39,7 @@ func expenseWith(old, replacement string) ruleset.File {
 }
 
 func (c console) publishedExpense() string {
-	return must(c.engine.Ruleset(c.t.Context(), access.Operator(), "expense_approval")).Source
+	return must(c.engine.Catalog.Ruleset(c.t.Context(), access.Operator(), "expense_approval")).Source
 }
 
 func exploresARuleset(c console) {
@@ -55,13 +56,13 @@ func exploresARuleset(c console) {
 	c.tab.Type(named("amount"), "900")
 	c.tab.Press("#answer .primary")
 	id := evaluate[string](c.tab, `location.pathname.split("/").pop()`)
-	result := must(c.engine.Run(t.Context(), access.Operator(), id, 0))
-	for result.Status == workflow.Running {
-		result = must(c.engine.Run(t.Context(), access.Operator(), id, time.Minute))
+	result := must(c.engine.Runs.Run(t.Context(), access.Operator(), id, 0))
+	for result.Status == runs.Running {
+		result = must(c.engine.Runs.Run(t.Context(), access.Operator(), id, time.Minute))
 	}
 	wantEqual(t, result.Form.Title, "Pay 900 to "+markup+"?")
 
-	must(c.engine.Publish(t.Context(), access.Operator(), expenseWith("name: ask_reviewer", "name: ask_someone")))
+	must(c.engine.Catalog.Publish(t.Context(), access.Operator(), expenseWith("name: ask_reviewer", "name: ask_someone")))
 	c.visit("/rulesets/expense_approval?run=" + id)
 	c.inspect("diagram-path", "on the earlier version", "If it expires")
 	wantEqual(t, evaluate[string](c.tab, `[...document.querySelectorAll("[data-rule]")].map(li => li.dataset.rule + ":" + [...li.querySelectorAll(".badge")].map(b => b.textContent)).join(" ")`),
@@ -119,7 +120,7 @@ func editsARuleset(c console) {
 	c.tab.Press("#dry-run")
 	c.inspect("editor-preview", "3 of 3 tests passed", "Pay 900 to "+markup, "Amount to pay", "Reject")
 
-	must(c.engine.Publish(t.Context(), access.Operator(), expenseWith("48h", "24h")))
+	must(c.engine.Catalog.Publish(t.Context(), access.Operator(), expenseWith("48h", "24h")))
 	wantEqual(t, c.tab.Press("#publish"), 409)
 	wantText(t, c.tab.Text(), "no longer at the version", "expires_in: 24h")
 	wantText(t, c.publishedExpense(), "24h")
@@ -153,7 +154,7 @@ func reviewsProposals(c console) {
 	wantText(t, c.tab.Text(), "No proposals")
 	c.start("expense_approval", map[string]any{"employee": "Kim", "amount": 300})
 	propose := func(f ruleset.File) string {
-		return must(c.engine.Propose(t.Context(), access.Operator(), workflow.ProposalRequest{Files: []ruleset.File{f}, Rationale: markup, SourceRefs: []string{"Travel policy"}})).ID
+		return must(c.engine.Review.Propose(t.Context(), access.Operator(), review.ProposalRequest{Files: []ruleset.File{f}, Rationale: markup, SourceRefs: []string{"Travel policy"}})).ID
 	}
 	draft := expenseWith(`risk.level == "low"`, `risk.level == "low" || amount < 500`)
 	draft.Content = []byte(strings.Replace(string(draft.Content), "expose: [", "expose: [employee, ", 1))

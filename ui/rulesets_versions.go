@@ -7,21 +7,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/catalog"
 )
 
 // A versionsView is a page of a rule set's history, and one comparison.
 type versionsView struct {
-	versions []workflow.RulesetVersion
+	versions []catalog.RulesetVersion
 	next     string
 	// before gives, by its place in versions, the version that each replaced.
-	before   []workflow.RulesetVersion
+	before   []catalog.RulesetVersion
 	from, to string
 	diff     string
 }
 
 func (s *site) showVersions(w http.ResponseWriter, r *http.Request, v rulesetView) {
-	all, err := s.engine.Versions(r.Context(), v.who, v.Name)
+	all, err := s.engine.Catalog.Versions(r.Context(), v.who, v.Name)
 	if err != nil {
 		s.fail(w, r, err)
 		return
@@ -31,13 +31,13 @@ func (s *site) showVersions(w http.ResponseWriter, r *http.Request, v rulesetVie
 		query := r.URL.Query()
 		h.before, _, _ = pageAt(r, all[1:]) // the cursor has just been read
 		h.from, h.to = cmp.Or(query.Get("from"), all[1].Version), cmp.Or(query.Get("to"), v.Version)
-		h.diff, err = s.engine.Diff(r.Context(), v.who, v.Name, h.from, h.to)
+		h.diff, err = s.engine.Catalog.Diff(r.Context(), v.who, v.Name, h.from, h.to)
 	}
 	s.present(w, r, err, versionsPage(v, h))
 }
 
 func (s *site) rollBackRuleset(w http.ResponseWriter, r *http.Request, v rulesetView) {
-	now, err := s.engine.Rollback(r.Context(), v.who, v.Name, r.URL.Query().Get("to"))
+	now, err := s.engine.Catalog.Rollback(r.Context(), v.who, v.Name, r.URL.Query().Get("to"))
 	s.conclude(w, r, err, v.path("/versions"), "Rolled back to "+versionLabel(now.Version)+".")
 }
 

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -16,7 +16,7 @@ const timelinePageSize = 50
 
 // A runView is a run with one page of its timeline.
 type runView struct {
-	workflow.RunOutline
+	runs.RunOutline
 	from  int
 	items []timelineItem
 }
@@ -45,7 +45,7 @@ func runEventNumber(text string) (int, error) {
 
 func (s *site) showRun(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	from, badNumber := runEventNumber(cmp.Or(r.URL.Query().Get("from"), "1"))
-	outline, err := s.engine.RunOutline(r.Context(), who, r.PathValue("id"))
+	outline, err := s.engine.Runs.RunOutline(r.Context(), who, r.PathValue("id"))
 	if err = cmp.Or(err, badNumber); err != nil {
 		s.fail(w, r, err)
 		return
@@ -55,7 +55,7 @@ func (s *site) showRun(w http.ResponseWriter, r *http.Request, who access.Princi
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}
-	err = s.engine.Timeline(r.Context(), who, v.RunID, v.from, func(entry workflow.TimelineEntry) bool {
+	err = s.engine.Runs.Timeline(r.Context(), who, v.RunID, v.from, func(entry runs.TimelineEntry) bool {
 		v.items = append(v.items, timelineItemOf(entry))
 		return len(v.items) < timelinePageSize && entry.Number < v.Events
 	})
@@ -64,15 +64,15 @@ func (s *site) showRun(w http.ResponseWriter, r *http.Request, who access.Princi
 
 func (s *site) showRunEvent(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	number, badNumber := runEventNumber(r.PathValue("number"))
-	outline, err := s.engine.RunOutline(r.Context(), who, r.PathValue("id"))
+	outline, err := s.engine.Runs.RunOutline(r.Context(), who, r.PathValue("id"))
 	if err = cmp.Or(err, badNumber); err != nil {
 		s.fail(w, r, err)
 		return
 	}
 	v := runView{RunOutline: outline, from: number}
-	contexts, err := s.engine.ContextAt(r.Context(), who, v.RunID, number)
+	contexts, err := s.engine.Runs.ContextAt(r.Context(), who, v.RunID, number)
 	if err == nil {
-		err = s.engine.Timeline(r.Context(), who, v.RunID, number, func(entry workflow.TimelineEntry) bool {
+		err = s.engine.Runs.Timeline(r.Context(), who, v.RunID, number, func(entry runs.TimelineEntry) bool {
 			v.items = append(v.items, timelineItemOf(entry))
 			return false
 		})
@@ -83,31 +83,31 @@ func (s *site) showRunEvent(w http.ResponseWriter, r *http.Request, who access.P
 func runPathOf(r *http.Request) string { return "/runs/" + url.PathEscape(r.PathValue("id")) }
 
 func (s *site) cancelRun(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	result, err := s.engine.Cancel(r.Context(), who, r.PathValue("id"))
+	result, err := s.engine.Runs.Cancel(r.Context(), who, r.PathValue("id"))
 	message := "The run's links are closed."
-	if result.Status == workflow.Cancelled {
+	if result.Status == runs.Cancelled {
 		message = "The run is cancelled."
 	}
 	s.conclude(w, r, err, runPathOf(r), message)
 }
 
 func (s *site) retryRun(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	_, err := s.engine.Retry(r.Context(), who, r.PathValue("id"))
+	_, err := s.engine.Runs.Retry(r.Context(), who, r.PathValue("id"))
 	s.conclude(w, r, err, runPathOf(r), "The run was retried.")
 }
 
 func (s *site) extendRunLink(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
-	_, err := s.engine.Extend(r.Context(), who, inputs.Get("link"), inputs.Get("until"))
+	_, err := s.engine.Runs.Extend(r.Context(), who, inputs.Get("link"), inputs.Get("until"))
 	s.conclude(w, r, err, runPathOf(r), "The deadline has moved.")
 }
 
 func (s *site) revokeRunLink(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
-	_, err := s.engine.RevokeLink(r.Context(), who, inputs.Get("link"))
+	_, err := s.engine.Runs.RevokeLink(r.Context(), who, inputs.Get("link"))
 	s.conclude(w, r, err, runPathOf(r), "The old link no longer works. Copy the new one to send it.")
 }
 
 func (s *site) reassignRunForm(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
-	form, err := s.engine.Reassign(r.Context(), who, inputs.Get("link"), commaList(inputs.Get("assignees")))
+	form, err := s.engine.Runs.Reassign(r.Context(), who, inputs.Get("link"), commaList(inputs.Get("assignees")))
 	if err != nil && fault.From(err).Fields["assignees"] != "" {
 		err = fault.New(fault.InvalidValues, "the form was not reassigned to %.400q: %s", inputs.Get("assignees"), fault.From(err).Fields["assignees"])
 	}

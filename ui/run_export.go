@@ -9,19 +9,19 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/internal/core/expr"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/access"
 )
 
 func (s *site) exportRunAsJSON(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	lines := json.NewEncoder(w)
-	s.exportRun(w, r, who, ".jsonl", "application/jsonl", func(entry workflow.TimelineEntry) error { return lines.Encode(entry.Event) })
+	s.exportRun(w, r, who, ".jsonl", "application/jsonl", func(entry runs.TimelineEntry) error { return lines.Encode(entry.Event) })
 }
 
 func (s *site) exportRunAsCSV(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	rows := csv.NewWriter(w)
 	defer rows.Flush()
-	s.exportRun(w, r, who, ".csv", "text/csv; charset=utf-8", func(entry workflow.TimelineEntry) error {
+	s.exportRun(w, r, who, ".csv", "text/csv; charset=utf-8", func(entry runs.TimelineEntry) error {
 		if entry.Number == 1 { // without the mark, Excel does not read UTF-8
 			if _, err := io.WriteString(w, "\ufeffnumber,time,type,rule,by,summary,detail,data\n"); err != nil {
 				return err
@@ -52,10 +52,10 @@ func inertCell(text string) string {
 }
 
 // exportRun breaks off the download on a late error, so that a short file cannot pass for a whole one.
-func (s *site) exportRun(w http.ResponseWriter, r *http.Request, who access.Principal, extension, mediaType string, write func(workflow.TimelineEntry) error) {
+func (s *site) exportRun(w http.ResponseWriter, r *http.Request, who access.Principal, extension, mediaType string, write func(runs.TimelineEntry) error) {
 	var begun bool
 	var unwritten error
-	err := s.engine.Timeline(r.Context(), who, r.PathValue("id"), 1, func(entry workflow.TimelineEntry) bool {
+	err := s.engine.Runs.Timeline(r.Context(), who, r.PathValue("id"), 1, func(entry runs.TimelineEntry) bool {
 		if !begun {
 			offerDownload(w, "run-"+r.PathValue("id")+extension, mediaType)
 		}

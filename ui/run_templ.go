@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 func runPage(v runView) templ.Component {
@@ -221,7 +221,7 @@ func runButtons(v runView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if v.Status == workflow.Failed || v.Status == workflow.TimedOut {
+		if v.Status == runs.Failed || v.Status == runs.TimedOut {
 			templ_7745c5c3_Err = confirm(confirmation{id: "retry", label: "Retry", question: "Retry this run?", consequence: "It goes on from the action where it stopped, with the same version of the rule set.", path: v.path() + "/retry"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -382,7 +382,7 @@ func runAlerts(v runView) templ.Component {
 	})
 }
 
-func runLink(v runView, id string, link workflow.OpenLink) templ.Component {
+func runLink(v runView, id string, link runs.OpenLink) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1149,7 +1149,7 @@ func runResults(v runView) templ.Component {
 	})
 }
 
-func runEventPage(v runView, contexts []workflow.FrameContext) templ.Component {
+func runEventPage(v runView, contexts []runs.FrameContext) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

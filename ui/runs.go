@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -27,8 +27,8 @@ func (s *site) runRoutes(mux *http.ServeMux) {
 }
 
 type runList struct {
-	workflow.RunPage
-	filter   workflow.RunFilter
+	runs.RunPage
+	filter   runs.RunFilter
 	sought   string
 	rulesets []string
 }
@@ -39,13 +39,13 @@ var runIDPattern = regexp.MustCompile(`(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-
 func (s *site) listRuns(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	query := r.URL.Query()
 	list := runList{sought: strings.TrimSpace(query.Get("id"))}
-	list.filter = workflow.RunFilter{Ruleset: query.Get("ruleset"), Status: workflow.Status(query.Get("status")), Page: cursorPage(r)}
+	list.filter = runs.RunFilter{Ruleset: query.Get("ruleset"), Status: runs.Status(query.Get("status")), Page: cursorPage(r)}
 	var err error
 	if list.sought == "" {
-		list.RunPage, err = s.engine.Runs(r.Context(), who, list.filter)
+		list.RunPage, err = s.engine.Runs.List(r.Context(), who, list.filter)
 	} else {
-		var found workflow.RunOutline
-		if found, err = s.engine.RunOutline(r.Context(), who, runIDPattern.FindString(list.sought)); err == nil {
+		var found runs.RunOutline
+		if found, err = s.engine.Runs.RunOutline(r.Context(), who, runIDPattern.FindString(list.sought)); err == nil {
 			s.redirect(w, r, "/runs/"+found.RunID)
 			return
 		}
@@ -54,7 +54,7 @@ func (s *site) listRuns(w http.ResponseWriter, r *http.Request, who access.Princ
 		s.fail(w, r, err)
 		return
 	}
-	published, err := s.engine.Rulesets(r.Context(), who, "")
+	published, err := s.engine.Catalog.Rulesets(r.Context(), who, "")
 	if err != nil {
 		s.fail(w, r, err)
 		return

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -47,7 +47,7 @@ func (s *site) principal(r *http.Request) access.Principal {
 
 func (s *site) signedIn(r *http.Request) (access.Principal, error) {
 	for _, cookie := range r.CookiesNamed(sessionCookie) {
-		switch user, err := s.engine.AuthenticateSession(r.Context(), cookie.Value); {
+		switch user, err := s.engine.Identity.AuthenticateSession(r.Context(), cookie.Value); {
 		case err == nil:
 			return user, nil
 		case fault.Is(err, fault.Unavailable), fault.Is(err, fault.Held):
@@ -57,7 +57,7 @@ func (s *site) signedIn(r *http.Request) (access.Principal, error) {
 	return access.LinkHolder(), nil
 }
 
-func (s *site) beginSession(w http.ResponseWriter, r *http.Request, session workflow.Session, next string) {
+func (s *site) beginSession(w http.ResponseWriter, r *http.Request, session identity.Session, next string) {
 	s.setCookie(w, sessionCookie, "/", session.Secret, session.Lifetime)
 	if session.Browser != "" {
 		s.setCookie(w, browserCookie, "/sign-in", session.Browser, browserLifetime)

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/console"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -67,7 +67,7 @@ func (f entryForm) fill(c control) *control {
 }
 
 func (s *site) showAudit(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	page, err := s.engine.Audit(r.Context(), who, cursorPage(r))
+	page, err := s.engine.Console.Audit(r.Context(), who, cursorPage(r))
 	s.present(w, r, err, auditPage(page))
 }
 
@@ -77,7 +77,7 @@ var auditGlyphs = map[string]glyph{
 }
 
 // auditWording turns token.revoked into "Token revoked", and says where the subject is shown, if anywhere.
-func auditWording(entry workflow.AuditEntry) (g glyph, what, path string) {
+func auditWording(entry console.AuditEntry) (g glyph, what, path string) {
 	kind, verb, _ := strings.Cut(entry.Type, ".")
 	g = auditGlyphs[kind]
 	switch kind {

@@ -8,20 +8,20 @@ import (
 	"path"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/files"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
 // A filePlace is a file, or the start of some paths, in one of the two trees.
 type filePlace struct {
-	kind workflow.FileKind
+	kind files.FileKind
 	path string
 }
 
 func filePlaceOf(r *http.Request) filePlace {
 	query := r.URL.Query()
-	return filePlace{cmp.Or(workflow.FileKind(query.Get("kind")), workflow.Storage), query.Get("path")}
+	return filePlace{cmp.Or(files.FileKind(query.Get("kind")), files.Storage), query.Get("path")}
 }
 
 func (p filePlace) address(action string) string {
@@ -36,7 +36,7 @@ func (p filePlace) folder() filePlace {
 
 func (s *site) listFiles(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	at := filePlaceOf(r)
-	page, err := s.engine.Files(r.Context(), who, at.kind, at.path, cursorPage(r))
+	page, err := s.engine.Files.List(r.Context(), who, at.kind, at.path, cursorPage(r))
 	s.present(w, r, err, filesPage(at, page))
 }
 
@@ -61,7 +61,7 @@ func (s *site) saveUpload(r *http.Request, who access.Principal) (filePlace, err
 			return at, noFile
 		case part.FileName() != "":
 			at.path = strings.TrimPrefix(at.path+"/"+part.FileName(), "/")
-			_, err = s.engine.SaveFile(r.Context(), who, at.kind, at.path, "", part)
+			_, err = s.engine.Files.SaveFile(r.Context(), who, at.kind, at.path, "", part)
 			return at, err
 		case part.FormName() == "folder":
 			folder, _ := io.ReadAll(io.LimitReader(part, maxFolderBytes)) // a broken body fails at the next part
@@ -72,5 +72,5 @@ func (s *site) saveUpload(r *http.Request, who access.Principal) (filePlace, err
 
 func (s *site) deleteFile(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	at := filePlaceOf(r)
-	s.conclude(w, r, s.engine.DeleteFile(r.Context(), who, at.kind, at.path), at.folder().address(""), "Deleted "+path.Base(at.path)+".")
+	s.conclude(w, r, s.engine.Files.DeleteFile(r.Context(), who, at.kind, at.path), at.folder().address(""), "Deleted "+path.Base(at.path)+".")
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/surface/connect"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -19,14 +19,14 @@ import (
 const newTokenPath = "/settings/mcp/tokens/new"
 
 func (s *site) servesMCP(ctx context.Context) (bool, error) {
-	on, err := s.engine.MCPEnabled(ctx)
+	on, err := s.engine.Identity.MCPEnabled(ctx)
 	return on || s.options.MCPForced, err
 }
 
 func (s *site) showMCP(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	on, err := s.servesMCP(r.Context())
-	page, unlisted := s.engine.Tokens(r.Context(), who, cursorPage(r))
-	slices.SortFunc(page.Tokens, func(a, b workflow.Token) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	page, unlisted := s.engine.Identity.Tokens(r.Context(), who, cursorPage(r))
+	slices.SortFunc(page.Tokens, func(a, b identity.Token) int { return b.CreatedAt.Compare(a.CreatedAt) })
 	s.present(w, r, cmp.Or(err, unlisted), mcpPage(on, s.options.MCPForced, s.engine.BaseURL()+"/mcp", page))
 }
 
@@ -35,10 +35,10 @@ func (s *site) switchMCP(w http.ResponseWriter, r *http.Request, who access.Prin
 	if on {
 		message = "MCP is on."
 	}
-	s.conclude(w, r, s.engine.SetMCPEnabled(r.Context(), who, on), "/settings/mcp", message)
+	s.conclude(w, r, s.engine.Identity.SetMCPEnabled(r.Context(), who, on), "/settings/mcp", message)
 }
 
-func tokenStatus(t workflow.Token) string {
+func tokenStatus(t identity.Token) string {
 	switch {
 	case !t.RevokedAt.IsZero():
 		return "revoked"
@@ -50,7 +50,7 @@ func tokenStatus(t workflow.Token) string {
 	return "active"
 }
 
-func tokenReach(t workflow.Token) string {
+func tokenReach(t identity.Token) string {
 	if t.AllRulesets {
 		return "All rule sets"
 	}
@@ -58,14 +58,14 @@ func tokenReach(t workflow.Token) string {
 }
 
 func (s *site) revokeToken(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	t, err := s.engine.RevokeToken(r.Context(), who, r.PathValue("id"))
+	t, err := s.engine.Identity.RevokeToken(r.Context(), who, r.PathValue("id"))
 	s.conclude(w, r, err, "/settings/mcp", "Revoked “"+t.Name+"”.")
 }
 
 const relayLinksRisk = "For a backend that sends them on, never for an agent: with such a link it can answer in a person’s place."
 
 // linksSwitch is the question that turns a token's relaying of links on or off.
-func linksSwitch(t workflow.Token) confirmation {
+func linksSwitch(t identity.Token) confirmation {
 	c := confirmation{
 		id: "links-" + t.ID, path: "/settings/mcp/tokens/" + t.ID + "/links", label: "Relay links",
 		question: "Give “" + t.Name + "” links that need no sign-in?", consequence: relayLinksRisk,
@@ -82,7 +82,7 @@ func (s *site) switchLinks(w http.ResponseWriter, r *http.Request, who access.Pr
 	if on {
 		links = "links that need no sign-in"
 	}
-	t, err := s.engine.UpdateToken(r.Context(), who, r.PathValue("id"), workflow.TokenUpdate{RelayLinks: &on})
+	t, err := s.engine.Identity.UpdateToken(r.Context(), who, r.PathValue("id"), identity.TokenUpdate{RelayLinks: &on})
 	s.conclude(w, r, err, "/settings/mcp", "“"+t.Name+"” now gets "+links+".")
 }
 
@@ -91,7 +91,7 @@ func (s *site) askToken(w http.ResponseWriter, r *http.Request, who access.Princ
 }
 
 func (s *site) showTokenForm(w http.ResponseWriter, r *http.Request, who access.Principal, f entryForm) {
-	published, err := s.engine.Rulesets(r.Context(), who, "")
+	published, err := s.engine.Catalog.Rulesets(r.Context(), who, "")
 	if err != nil {
 		s.fail(w, r, err)
 		return
@@ -112,7 +112,7 @@ func (s *site) createToken(w http.ResponseWriter, r *http.Request, who access.Pr
 	}
 	request, wrong := readGrant(inputs)
 	request.InURL, request.RelayLinks = inputs.Get("in_url") == "true", inputs.Get("relay_links") == "true"
-	if _, err := s.engine.CheckToken(r.Context(), who, request); err != nil {
+	if _, err := s.engine.Identity.CheckToken(r.Context(), who, request); err != nil {
 		maps.Copy(wrong, fault.From(err).Fields)
 	}
 	if len(wrong) > 0 {
@@ -120,9 +120,9 @@ func (s *site) createToken(w http.ResponseWriter, r *http.Request, who access.Pr
 		return
 	}
 	on, err := s.servesMCP(r.Context())
-	var token workflow.NewToken
+	var token identity.NewToken
 	if err == nil {
-		token, err = s.engine.CreateToken(r.Context(), who, request)
+		token, err = s.engine.Identity.CreateToken(r.Context(), who, request)
 	}
 	s.present(w, r, err, newTokenPage(token, s.previewOf(agentWith(token.Token)), connect.New(s.engine.BaseURL(), token), on))
 }
@@ -132,7 +132,7 @@ func (s *site) listGroups(w http.ResponseWriter, r *http.Request, who access.Pri
 }
 
 func (s *site) showGroups(w http.ResponseWriter, r *http.Request, who access.Principal, f entryForm) {
-	page, err := s.engine.Groups(r.Context(), who, cursorPage(r))
+	page, err := s.engine.Identity.Groups(r.Context(), who, cursorPage(r))
 	if err != nil {
 		s.fail(w, r, err)
 		return
@@ -141,7 +141,7 @@ func (s *site) showGroups(w http.ResponseWriter, r *http.Request, who access.Pri
 }
 
 func (s *site) saveGroup(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
-	g, err := s.engine.SaveGroup(r.Context(), who, workflow.Group{Name: strings.TrimSpace(inputs.Get("name")), Tools: access.Selector(inputs.Get("tools"))})
+	g, err := s.engine.Identity.SaveGroup(r.Context(), who, identity.Group{Name: strings.TrimSpace(inputs.Get("name")), Tools: access.Selector(inputs.Get("tools"))})
 	if f, refused := refusedEntry(inputs, err); refused {
 		s.showGroups(w, r, who, f)
 		return
@@ -151,5 +151,5 @@ func (s *site) saveGroup(w http.ResponseWriter, r *http.Request, who access.Prin
 
 func (s *site) deleteGroup(w http.ResponseWriter, r *http.Request, who access.Principal) {
 	name := r.PathValue("name")
-	s.conclude(w, r, s.engine.DeleteGroup(r.Context(), who, name), "/settings/groups", "Deleted the group "+name+".")
+	s.conclude(w, r, s.engine.Identity.DeleteGroup(r.Context(), who, name), "/settings/groups", "Deleted the group "+name+".")
 }

@@ -13,13 +13,13 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/surface/connect"
-	"github.com/fermata/fermata/workflow"
 )
 
 var mcpCrumbs = []destination{{label: "Settings", path: "/settings/"}, {label: "MCP", path: "/settings/mcp"}}
 
-func mcpPage(on, forced bool, address string, page workflow.TokenPage) templ.Component {
+func mcpPage(on, forced bool, address string, page identity.TokenPage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -256,7 +256,7 @@ func mcpSummary(on, forced bool) string {
 	return "Off. No MCP client can connect, whatever token it holds."
 }
 
-func tokenRow(t workflow.Token) templ.Component {
+func tokenRow(t identity.Token) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -582,7 +582,7 @@ func tokenFormPage(grant *grantView, preview grantPreview) templ.Component {
 	})
 }
 
-func newTokenPage(t workflow.NewToken, preview grantPreview, endpoint connect.Endpoint, served bool) templ.Component {
+func newTokenPage(t identity.NewToken, preview grantPreview, endpoint connect.Endpoint, served bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -808,7 +808,7 @@ func newTokenPage(t workflow.NewToken, preview grantPreview, endpoint connect.En
 	})
 }
 
-func groupsPage(page workflow.GroupPage, address string, f entryForm) templ.Component {
+func groupsPage(page identity.GroupPage, address string, f entryForm) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -9,9 +9,10 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -35,7 +36,7 @@ func connectsAnAgent(c console) {
 	c.visit("/settings/")
 	wantText(t, c.tab.Text(), "No client has access", "Off.")
 	c.tab.Press("#mcp-switch")
-	wantEqual(t, must(c.engine.MCPEnabled(t.Context())), true)
+	wantEqual(t, must(c.engine.Identity.MCPEnabled(t.Context())), true)
 
 	c.tab.Press(".setting-header a.primary")
 	c.tab.Type(named("name"), markup)
@@ -46,18 +47,18 @@ func connectsAnAgent(c console) {
 	c.tab.Press("#create")
 	c.inspect("token-created", markup, "Add to Cursor", "claude mcp add")
 	secret := evaluate[string](c.tab, `document.getElementById("secret").textContent`)
-	agent := must(c.engine.Authenticate(t.Context(), secret))
-	wantEqual(t, evaluate[string](c.tab, `[...document.querySelectorAll(".tool-list li")].map(li => li.textContent).join()`), strings.Join(c.engine.Tools(agent), ","))
+	agent := must(c.engine.Identity.Authenticate(t.Context(), secret))
+	wantEqual(t, evaluate[string](c.tab, `[...document.querySelectorAll(".tool-list li")].map(li => li.textContent).join()`), strings.Join(c.engine.Catalog.Tools(agent), ","))
 
-	request := workflow.AuthorizationRequest{Client: workflow.Client{Name: "Desktop client", RedirectURI: "https://client.example/back"}}
-	ticket := must(c.engine.ReviewAuthorization(t.Context(), access.Operator(), request))
-	must(c.engine.Authorize(t.Context(), access.Operator(), request, ticket, workflow.TokenRequest{Name: request.Name}))
+	request := identity.AuthorizationRequest{Client: identity.Client{Name: "Desktop client", RedirectURI: "https://client.example/back"}}
+	ticket := must(c.engine.Identity.ReviewAuthorization(t.Context(), access.Operator(), request))
+	must(c.engine.Identity.Authorize(t.Context(), access.Operator(), request, ticket, identity.TokenRequest{Name: request.Name}))
 	c.visit("/settings/mcp")
 	c.inspect("mcp", markup, "OAuth", "client.example")
 	wantEqual(t, strings.Count(c.tab.Text(), "Never used"), 1)
 	c.fetch("/settings/mcp").lacks(secret)
 	c.agree("revoke-"+agent.ID, "")
-	_, err := c.engine.Authenticate(t.Context(), secret)
+	_, err := c.engine.Identity.Authenticate(t.Context(), secret)
 	wantEqual(t, fault.Is(err, fault.Unauthorized), true)
 
 	c.visit("/settings/groups")
@@ -91,7 +92,7 @@ func managesFilesAndUsers(c console) {
 	c.agree("delete-0", "")
 	wantText(t, c.tab.Text(), "No path starts with")
 
-	must(c.engine.SaveUser(t.Context(), access.Operator(), "admin@example.com", workflow.UserRequest{Roles: []string{"admin"}}))
+	must(c.engine.Identity.SaveUser(t.Context(), access.Operator(), "admin@example.com", identity.UserRequest{Roles: []string{"admin"}}))
 	c.visit("/settings/users")
 	c.fill("#entry-email", markup)
 	wantEqual(t, c.tab.Press("#save"), 422)
@@ -110,7 +111,7 @@ func managesFilesAndUsers(c console) {
 	wantText(t, c.tab.Text(), "last administrator")
 	c.visit("/settings/users")
 	c.agree("remove-1", "")
-	wantEqual(t, len(must(c.engine.Users(t.Context(), access.Operator(), workflow.Page{})).Users), 1)
+	wantEqual(t, len(must(c.engine.Identity.Users(t.Context(), access.Operator(), journal.Page{})).Users), 1)
 }
 
 func TestSettingsSayWhenMCPIsForcedOn(t *testing.T) {

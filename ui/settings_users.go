@@ -7,17 +7,17 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/access"
 )
 
 func (s *site) listUsers(w http.ResponseWriter, r *http.Request, who access.Principal) {
-	s.showUsers(w, r, who, entryForm{}, workflow.SavedUser{})
+	s.showUsers(w, r, who, entryForm{}, identity.SavedUser{})
 }
 
 // showUsers gives the password link of invited, if there is one.
-func (s *site) showUsers(w http.ResponseWriter, r *http.Request, who access.Principal, f entryForm, invited workflow.SavedUser) {
-	page, err := s.engine.Users(r.Context(), who, cursorPage(r))
+func (s *site) showUsers(w http.ResponseWriter, r *http.Request, who access.Principal, f entryForm, invited identity.SavedUser) {
+	page, err := s.engine.Identity.Users(r.Context(), who, cursorPage(r))
 	if err != nil {
 		s.fail(w, r, err)
 		return
@@ -31,17 +31,17 @@ func (s *site) saveUser(w http.ResponseWriter, r *http.Request, who access.Princ
 	if inputs.Get("admin") == "true" {
 		roles = append(roles, access.AdminRole)
 	} else if slices.ContainsFunc(roles, func(role string) bool { return strings.EqualFold(role, access.AdminRole) }) {
-		s.showUsers(w, r, who, entryForm{inputs, map[string]string{"roles": "to give the role admin, tick Administrator"}}, workflow.SavedUser{})
+		s.showUsers(w, r, who, entryForm{inputs, map[string]string{"roles": "to give the role admin, tick Administrator"}}, identity.SavedUser{})
 		return
 	}
-	request := workflow.UserRequest{NoLink: changesRoles, Existing: changesRoles || inputs.Has("existing")}
+	request := identity.UserRequest{NoLink: changesRoles, Existing: changesRoles || inputs.Has("existing")}
 	if changesRoles || len(roles) > 0 {
 		request.Roles = roles
 	}
-	saved, err := s.engine.SaveUser(r.Context(), who, inputs.Get("email"), request)
+	saved, err := s.engine.Identity.SaveUser(r.Context(), who, inputs.Get("email"), request)
 	switch f, refused := refusedEntry(inputs, err); {
 	case refused:
-		s.showUsers(w, r, who, f, workflow.SavedUser{})
+		s.showUsers(w, r, who, f, identity.SavedUser{})
 	case err != nil || changesRoles:
 		s.conclude(w, r, err, "/settings/users", "Saved the roles of "+saved.Email+".")
 	default:
@@ -51,7 +51,7 @@ func (s *site) saveUser(w http.ResponseWriter, r *http.Request, who access.Princ
 
 func (s *site) removeUser(w http.ResponseWriter, r *http.Request, who access.Principal, inputs url.Values) {
 	email := inputs.Get("email")
-	s.conclude(w, r, s.engine.RemoveUser(r.Context(), who, email), "/settings/users", "Removed "+email+".")
+	s.conclude(w, r, s.engine.Identity.RemoveUser(r.Context(), who, email), "/settings/users", "Removed "+email+".")
 }
 
 // roleControls keep the role admin out of the text, where a slip could give it.
@@ -66,7 +66,7 @@ func roleControls(f entryForm, idSuffix string) []*control {
 	return controls
 }
 
-func rolesEntry(u workflow.User) entryForm {
+func rolesEntry(u identity.User) entryForm {
 	others := slices.DeleteFunc(slices.Clone(u.Roles), func(role string) bool { return role == access.AdminRole })
 	return entryForm{inputs: url.Values{"roles": {strings.Join(others, ", ")}, "admin": {strconv.FormatBool(len(others) < len(u.Roles))}}}
 }

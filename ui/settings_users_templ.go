@@ -12,11 +12,11 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strconv"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/access"
 )
 
-func usersPage(page workflow.UserPage, f entryForm, invited workflow.SavedUser) templ.Component {
+func usersPage(page identity.UserPage, f entryForm, invited identity.SavedUser) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -189,7 +189,7 @@ func usersPage(page workflow.UserPage, f entryForm, invited workflow.SavedUser) 
 	})
 }
 
-func userRow(id string, u workflow.User) templ.Component {
+func userRow(id string, u identity.User) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

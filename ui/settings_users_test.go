@@ -4,18 +4,19 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
 func TestOnlyItsOwnBoxMakesAnAdministrator(t *testing.T) {
 	s := serveForAdmin(t, ui.Options{})
-	s.addUser("root@example.com", workflow.UserRequest{Roles: []string{access.AdminRole}})
-	s.addUser("kim@example.com", workflow.UserRequest{Roles: []string{"legal"}})
+	s.addUser("root@example.com", identity.UserRequest{Roles: []string{access.AdminRole}})
+	s.addUser("kim@example.com", identity.UserRequest{Roles: []string{"legal"}})
 	save := func(inputs string) page { return s.postInputs("/settings/users", "email=kim@example.com&"+inputs) }
 	roles := func() string {
-		return fmt.Sprint(must(s.engine.Users(t.Context(), access.Operator(), workflow.Page{})).Users[0].Roles)
+		return fmt.Sprint(must(s.engine.Identity.Users(t.Context(), access.Operator(), journal.Page{})).Users[0].Roles)
 	}
 	for _, form := range []string{"", "change=&"} {
 		save(form+"roles=HR+admin").want(422, `value="HR admin"`, "up to 64 letters")

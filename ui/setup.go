@@ -3,7 +3,7 @@ package ui
 import (
 	"net/http"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 )
 
 func (s *site) setUpRoutes(mux *http.ServeMux) {
@@ -13,12 +13,12 @@ func (s *site) setUpRoutes(mux *http.ServeMux) {
 
 func (s *site) setUp(w http.ResponseWriter, r *http.Request) {
 	token := r.PathValue("token")
-	if err := s.engine.CheckSetUp(r.Context(), token); err != nil {
+	if err := s.engine.Identity.CheckSetUp(r.Context(), token); err != nil {
 		s.refuseTicket(w, r, err, "If the server still has no administrator, restart it for a new link.", "/sign-in")
 		return
 	}
 	page := &passwordView{newPassword(), "Welcome to Fermata", "Create the first administrator of this server."}
-	s.askForPassword(w, r, page, func(email, password string) (workflow.Session, error) {
-		return s.engine.SetUp(r.Context(), token, email, password)
+	s.askForPassword(w, r, page, func(email, password string) (identity.Session, error) {
+		return s.engine.Identity.SetUp(r.Context(), token, email, password)
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"regexp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -66,7 +66,7 @@ var formPath = regexp.MustCompile(`^/f/[^/?]+`)
 
 func (s *site) signInView(next string) *signInView {
 	v := &signInView{credentials: newCredentials(), next: next, formPath: formPath.FindString(next), hasOIDC: s.hasOIDC}
-	if v.formPath != "" && s.engine.SendsMail() {
+	if v.formPath != "" && s.engine.Identity.SendsMail() {
 		v.guest = guestControl()
 	}
 	return v
@@ -81,9 +81,9 @@ func (s *site) signIn(w http.ResponseWriter, r *http.Request) {
 	email, next := posted.inputs.Get("email"), s.ownPath(cmp.Or(posted.inputs.Get("next"), r.URL.Query().Get("next")))
 	ctx := r.Context()
 	if cookie, err := r.Cookie(browserCookie); err == nil {
-		ctx = workflow.WithBrowser(ctx, cookie.Value)
+		ctx = identity.WithBrowser(ctx, cookie.Value)
 	}
-	session, err := s.engine.SignIn(ctx, email, posted.inputs.Get("password"))
+	session, err := s.engine.Identity.SignIn(ctx, email, posted.inputs.Get("password"))
 	if err != nil {
 		refusal, page := s.report(w, r, err), s.signInView(next)
 		if page.refused(email, refusal); refusal.Code == fault.RateLimited {
@@ -103,7 +103,7 @@ func (s *site) signOut(w http.ResponseWriter, r *http.Request) {
 	}
 	who, err := s.signedIn(r)
 	if err == nil {
-		err = s.engine.SignOut(r.Context(), who)
+		err = s.engine.Identity.SignOut(r.Context(), who)
 	}
 	if err != nil {
 		s.refuse(w, r, err)

@@ -8,10 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/internal/testkit/mailbox"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/effect"
 	"github.com/fermata/fermata/workflow/ruleset"
@@ -20,9 +22,9 @@ import (
 const password = "correct horse"
 
 func openAt(t *testing.T, baseURL string, actions ...effect.Action) site {
-	e := must(workflow.Open(t.Context(), workflow.Config{Dir: t.TempDir(), BaseURL: baseURL, Actions: actions, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}))
+	e := must(services.Open(t.Context(), services.Config{Dir: t.TempDir(), BaseURL: baseURL, Actions: actions, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}))
 	t.Cleanup(func() { e.Close() })
-	must(e.Publish(t.Context(), access.Operator(), must(ruleset.ReadFiles("testdata/release.yaml"))...))
+	must(e.Catalog.Publish(t.Context(), access.Operator(), must(ruleset.ReadFiles("testdata/release.yaml"))...))
 	return site{t: t, engine: e}
 }
 
@@ -37,8 +39,8 @@ func serveWithSignIn(t *testing.T, host string, options ui.Options) (site, *mail
 	return s, mail
 }
 
-func (s site) addUser(email string, request workflow.UserRequest) workflow.SavedUser {
-	return must(s.engine.SaveUser(s.t.Context(), access.Operator(), email, request))
+func (s site) addUser(email string, request identity.UserRequest) identity.SavedUser {
+	return must(s.engine.Identity.SaveUser(s.t.Context(), access.Operator(), email, request))
 }
 
 func enter(tab *browser.Tab, email, password string) int {
@@ -49,7 +51,7 @@ func enter(tab *browser.Tab, email, password string) int {
 
 func TestSignInStaysOnTheSite(t *testing.T) {
 	s := openAt(t, "https://example.com/flows")
-	s.addUser("kim@example.com", workflow.UserRequest{Password: password})
+	s.addUser("kim@example.com", identity.UserRequest{Password: password})
 	handler := ui.Handler(s.engine, ui.Options{})
 	signIn := func(next, password string, cookies ...*http.Cookie) *httptest.ResponseRecorder {
 		w, body := httptest.NewRecorder(), url.Values{"email": {"kim@example.com"}, "password": {password}}.Encode()
@@ -87,7 +89,7 @@ func TestSigningInOverPlainHTTP(t *testing.T) {
 	r := s.start("release", nil)
 	s.start("release", nil)
 
-	setUp := must(s.engine.SetUpLink(t.Context()))
+	setUp := must(s.engine.Identity.SetUpLink(t.Context()))
 	tab.Visit(setUp)
 	wantEqual(t, evaluate[bool](tab, "isSecureContext"), false)
 	wantEqual(t, enter(tab, "root@example.com", "short"), 422)
@@ -99,7 +101,7 @@ func TestSigningInOverPlainHTTP(t *testing.T) {
 	wantEqual(t, tab.Visit(r.link), 403)
 	look(t, tab, "someone-else")
 
-	tab.Visit(s.addUser("kim@example.com", workflow.UserRequest{}).PasswordURL)
+	tab.Visit(s.addUser("kim@example.com", identity.UserRequest{}).PasswordURL)
 	look(t, tab, "password")
 	tab.Type(named("password"), password)
 	tab.Press(submit)
@@ -148,7 +150,7 @@ func TestSigningInOverPlainHTTP(t *testing.T) {
 	tab.Press(".account button")
 	asGuest()
 	wantEqual(t, tab.Press("[value=approve]"), 200)
-	wantEqual(t, r.result().Status, workflow.Completed)
+	wantEqual(t, r.result().Status, runs.Completed)
 	wantEqual(t, tab.Visit(s.start("release", nil).link), 401)
 }
 

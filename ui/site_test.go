@@ -14,11 +14,13 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/mcp"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -27,7 +29,7 @@ const markup = `"'></textarea><img src=x onerror=alert(1)><b>x</b>`
 // A site is a served engine with the rule sets in testdata.
 type site struct {
 	t      *testing.T
-	engine *workflow.Engine
+	engine *services.All
 	user   *atomic.Pointer[access.Principal]
 }
 
@@ -54,7 +56,7 @@ func serveForAdmin(t *testing.T, o ui.Options, sources ...string) site {
 	s := site{t: t, user: new(atomic.Pointer[access.Principal])}
 	s.signInAsAdmin()
 	o.DescribeMCP, o.Principal = mcp.Describe, func(*http.Request) access.Principal { return *s.user.Load() }
-	s.engine = testkit.ServeUnder(t, "/flows", func(e *workflow.Engine) http.Handler { return ui.Handler(e, o) }, sources...)
+	s.engine = testkit.ServeUnder(t, "/flows", func(e *services.All) http.Handler { return ui.Handler(e, o) }, sources...)
 	return s
 }
 
@@ -69,7 +71,7 @@ type run struct {
 }
 
 func (s site) start(ruleset string, inputs map[string]any) run {
-	result := must(s.engine.Start(s.t.Context(), access.Operator(), workflow.StartRequest{Ruleset: ruleset, Inputs: inputs}))
+	result := must(s.engine.Runs.Start(s.t.Context(), access.Operator(), runs.StartRequest{Ruleset: ruleset, Inputs: inputs}))
 	if result.Form == nil {
 		s.t.Fatalf("the run did not pause: %+v", result.Error)
 	}
@@ -82,20 +84,20 @@ func (s site) expense() run {
 
 func (s site) expired() run {
 	r := s.start("signup", map[string]any{"lasts": "1ms"})
-	changed, release := s.engine.RunChanged(r.id)
+	changed, release := s.engine.Runs.RunChanged(r.id)
 	defer release()
-	if r.result().Status == workflow.Paused {
+	if r.result().Status == runs.Paused {
 		<-changed
 	}
 	return r
 }
 
-func (r run) result() workflow.Result {
-	return must(r.engine.Run(r.t.Context(), access.Operator(), r.id, 0))
+func (r run) result() runs.Result {
+	return must(r.engine.Runs.Run(r.t.Context(), access.Operator(), r.id, 0))
 }
 
 func (r run) events() int {
-	return len(must(r.engine.Events(r.t.Context(), access.Operator(), r.id, workflow.Page{Limit: 1000})).Events)
+	return len(must(r.engine.Runs.Events(r.t.Context(), access.Operator(), r.id, journal.Page{Limit: 1000})).Events)
 }
 
 // wantOutputs looks for each fragment in the outputs' JSON.

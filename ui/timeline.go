@@ -9,13 +9,13 @@ import (
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/look"
 	"github.com/fermata/fermata/internal/core/run"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/access"
 )
 
 // A timelineItem is an event in words: before, then name in bold, then after.
 type timelineItem struct {
-	workflow.TimelineEntry
+	runs.TimelineEntry
 	tone                tone
 	icon                glyph
 	before, name, after string
@@ -46,7 +46,7 @@ var glyphs = map[look.Icon]glyph{
 	look.Stop:    stopGlyph,
 }
 
-func timelineItemOf(entry workflow.TimelineEntry) timelineItem {
+func timelineItemOf(entry runs.TimelineEntry) timelineItem {
 	words := run.WordingOf(entry.Type, entry.Data)
 	item := timelineItem{TimelineEntry: entry, tone: cmp.Or(tone(words.Tone), neutral), icon: cmp.Or(glyphs[words.Icon], plusGlyph)}
 	before, rest, _ := strings.Cut(words.Heading, "*")

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/internal/core/expr"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -28,7 +28,7 @@ func (s *site) readAnswer(w http.ResponseWriter, r *http.Request, v visit) (*pos
 		if !takesFiles(v.form.Fields, name) {
 			return false
 		}
-		receipt, err := s.engine.Upload(r.Context(), v.who, v.token, part.FileName(), part.Header.Get("Content-Type"), part)
+		receipt, err := s.engine.Runs.Upload(r.Context(), v.who, v.token, part.FileName(), part.Header.Get("Content-Type"), part)
 		if err != nil {
 			failure = cmp.Or(failure, fault.From(err))
 			failures[name] = "was not uploaded: " + fault.From(err).Message
@@ -109,4 +109,4 @@ func upperBound(f *forms.Field, limit int64) int64 {
 	return limit
 }
 
-func maxFileBytes(f *forms.Field) int64 { return upperBound(f, workflow.MaxFileBytes) }
+func maxFileBytes(f *forms.Field) int64 { return upperBound(f, host.MaxFileBytes) }

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fermata/fermata/internal/core/expr"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -81,7 +81,7 @@ func actorName(a access.Actor) string {
 
 // assigneeNames turns role:finance into "the role finance".
 // awaited says whom a form waits for. One without assignees waits for anyone, in the caller's words.
-func awaited(form workflow.FormSummary, anyone string) string {
+func awaited(form runs.FormSummary, anyone string) string {
 	switch {
 	case len(form.WaitingFor) > 0:
 		return assigneeNames(form.WaitingFor)

@@ -15,9 +15,10 @@ import (
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/internal/base/archive"
+	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/internal/server"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/upkeep"
 )
 
 type savedBackup struct {
@@ -57,9 +58,9 @@ Keep it as private as the data folder: it is enough to make every open link.`,
 
 // openBackup lets the folder's lock tell whether a server runs, since a killed one leaves its server.json.
 // If none does, it also counts the messages that wait; a server tells of them in the backup.
-func openBackup(cmd *cobra.Command, progress workflow.Progress) (_ io.ReadCloser, waiting uint64, _ error) {
+func openBackup(cmd *cobra.Command, progress host.Progress) (_ io.ReadCloser, waiting uint64, _ error) {
 	if flagText(cmd, "server") == "" {
-		backup, err := workflow.Backup(cmd.Context(), flagText(cmd, "data"), progress)
+		backup, err := upkeep.Backup(cmd.Context(), flagText(cmd, "data"), progress)
 		if err == nil {
 			if waiting, err = server.WaitingMessages(flagText(cmd, "data")); err != nil {
 				cmd.PrintErrln("Cannot count the NATS messages that wait for triggers, which a backup does not hold:", err)
@@ -79,7 +80,7 @@ func openBackup(cmd *cobra.Command, progress workflow.Progress) (_ io.ReadCloser
 	return backup, 0, err
 }
 
-func saveBackup(cmd *cobra.Command, path string, progress workflow.Progress) (savedBackup, error) {
+func saveBackup(cmd *cobra.Command, path string, progress host.Progress) (savedBackup, error) {
 	if err := checkBackupPath(path, flagText(cmd, "data")); err != nil {
 		return savedBackup{}, err
 	}
@@ -118,7 +119,7 @@ func checkBackupPath(path, dir string) error {
 }
 
 // copyChecked reads the backup as a restore would, so that one which broke off is not kept.
-func copyChecked(ctx context.Context, to *os.File, backup io.Reader, progress workflow.Progress) (savedBackup, error) {
+func copyChecked(ctx context.Context, to *os.File, backup io.Reader, progress host.Progress) (savedBackup, error) {
 	manifest, err := archive.Read(ctx, io.TeeReader(backup, to), func(done, total int64) { progress("saving", done, total) },
 		func(_ string, content io.Reader) error {
 			_, err := io.Copy(io.Discard, content)

@@ -3,13 +3,13 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/effect"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
 // offlineEffects describes the server's outbound actions, which nothing here performs.
-func offlineEffects() []ruleset.EffectSpec { return workflow.Specs(effect.Standard(nil, nil, nil)) }
+func offlineEffects() []ruleset.EffectSpec { return services.Specs(effect.Standard(nil, nil, nil)) }
 
 type checkReport struct {
 	OK       bool             `json:"ok"`

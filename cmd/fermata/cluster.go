@@ -8,9 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/internal/server"
 	"github.com/fermata/fermata/internal/server/broker"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/upkeep"
 )
 
 func addReplicasFlag(cmd *cobra.Command, replicas *int) {
@@ -54,11 +55,11 @@ Run it before any node starts. Open links and connection tokens keep working.
 Given a node's folder, it founds the cluster again after NATS has lost the log.`,
 		Example: "  fermata cluster import --data .fermata --nats-url nats://127.0.0.1:4222",
 	}
-	var into workflow.Cluster
+	var into upkeep.Cluster
 	urls := cmd.Flags().String("nats-url", "", "the `URL` of the NATS servers that will keep the log")
 	cmd.Flags().String("key", "", "the server's key, in `hex`, if it was given one")
 	addReplicasFlag(cmd, &into.Replicas)
-	return onFolder(cmd, func(dir string, progress workflow.Progress, _ []string) (result workflow.Import, _ bool, _ error) {
+	return onFolder(cmd, func(dir string, progress host.Progress, _ []string) (result upkeep.Import, _ bool, _ error) {
 		if *urls == "" {
 			return result, false, usagef("give --nats-url, the NATS servers that will keep the log")
 		}
@@ -72,7 +73,7 @@ Given a node's folder, it founds the cluster again after NATS has lost the log.`
 		defer into.Conn.Close()
 		result, err = into.Import(cmd.Context(), dir, key, progress)
 		return result, true, err
-	}, func(p printer, moved workflow.Import) {
+	}, func(p printer, moved upkeep.Import) {
 		p.line("Moved %s and %s into the cluster.", count(moved.Commits, "commit"), count(moved.Files, "file"))
 		if moved.LostFiles > 0 {
 			p.line("NATS has lost the contents of %s. A backup may have them.", count(moved.LostFiles, "file"))

@@ -16,10 +16,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/examples"
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/server"
 	"github.com/fermata/fermata/internal/surface/client"
 	clients "github.com/fermata/fermata/internal/surface/connect"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -86,12 +87,12 @@ func guide(ctx context.Context, p printer, running *server.Server, dir string) e
 	}
 	info, furnished := running.Info(), time.Now().Truncate(time.Millisecond)
 	api := client.Client{URL: info.URL, Token: info.AdminToken}
-	token, err := client.Call[workflow.NewToken](ctx, api, client.Route(http.MethodPost, "tokens").
-		With(workflow.TokenRequest{Name: "demo", Grant: access.Grant{AllRulesets: true, Logs: access.Read, Prompts: true}}))
+	token, err := client.Call[identity.NewToken](ctx, api, client.Route(http.MethodPost, "tokens").
+		With(identity.TokenRequest{Name: "demo", Grant: access.Grant{AllRulesets: true, Logs: access.Read, Prompts: true}}))
 	if err != nil {
 		return err
 	}
-	run, err := client.Call[workflow.Result](ctx, api, startRequest("expense_approval", map[string]any{"employee": "Kim", "amount": 900}))
+	run, err := client.Call[runs.Result](ctx, api, startRequest("expense_approval", map[string]any{"employee": "Kim", "amount": 900}))
 	if err != nil {
 		return err
 	}

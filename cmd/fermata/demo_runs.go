@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -52,19 +54,19 @@ func demoRuns(visitor, agent access.Principal) []demoRun {
 }
 
 // furnishDemo makes an administrator and things for them to explore, and returns the link that signs them in.
-func furnishDemo(ctx context.Context, e *workflow.Engine) (string, error) {
+func furnishDemo(ctx context.Context, e *services.All) (string, error) {
 	operator, roles := access.Operator(), []string{access.AdminRole, "purchasing", "release", "support"}
-	if _, err := e.SaveUser(ctx, operator, demoVisitor, workflow.UserRequest{Roles: roles}); err != nil {
+	if _, err := e.Identity.SaveUser(ctx, operator, demoVisitor, identity.UserRequest{Roles: roles}); err != nil {
 		return "", err
 	}
-	if _, err := e.SaveUser(ctx, operator, "lee@example.com", workflow.UserRequest{Roles: []string{"release", "support"}}); err != nil {
+	if _, err := e.Identity.SaveUser(ctx, operator, "lee@example.com", identity.UserRequest{Roles: []string{"release", "support"}}); err != nil {
 		return "", err
 	}
-	token, err := e.CreateToken(ctx, operator, workflow.TokenRequest{Name: "assistant", Owner: "lee@example.com", Grant: access.Grant{AllRulesets: true, Tools: access.DefaultSelector + ",authoring"}})
+	token, err := e.Identity.CreateToken(ctx, operator, identity.TokenRequest{Name: "assistant", Owner: "lee@example.com", Grant: access.Grant{AllRulesets: true, Tools: access.DefaultSelector + ",authoring"}})
 	if err != nil {
 		return "", err
 	}
-	agent, err := e.Authenticate(ctx, token.Secret)
+	agent, err := e.Identity.Authenticate(ctx, token.Secret)
 	if err != nil {
 		return "", err
 	}
@@ -76,11 +78,11 @@ func furnishDemo(ctx context.Context, e *workflow.Engine) (string, error) {
 	if err := errors.Join(proposeInDemo(ctx, e, agent), scanInDemo(ctx, e)); err != nil {
 		return "", err
 	}
-	return e.SignInLink(ctx, operator, demoVisitor)
+	return e.Identity.SignInLink(ctx, operator, demoVisitor)
 }
 
-func (d demoRun) play(ctx context.Context, e *workflow.Engine) error {
-	started, err := e.Start(ctx, access.Operator(), workflow.StartRequest{Ruleset: d.ruleset, Inputs: d.inputs})
+func (d demoRun) play(ctx context.Context, e *services.All) error {
+	started, err := e.Runs.Start(ctx, access.Operator(), runs.StartRequest{Ruleset: d.ruleset, Inputs: d.inputs})
 	if err != nil {
 		return err
 	}
@@ -88,12 +90,12 @@ func (d demoRun) play(ctx context.Context, e *workflow.Engine) error {
 		if started.Form == nil {
 			return fmt.Errorf("it did not pause: it is %s", started.Status)
 		}
-		if _, err := e.Submit(ctx, d.by, started.Form.URL, workflow.Submission{Values: answer}); err != nil {
+		if _, err := e.Runs.Submit(ctx, d.by, started.Form.URL, runs.Submission{Values: answer}); err != nil {
 			return err
 		}
 	}
 	if d.cancel {
-		_, err = e.Cancel(ctx, access.Operator(), started.RunID)
+		_, err = e.Runs.Cancel(ctx, access.Operator(), started.RunID)
 	}
 	return err
 }

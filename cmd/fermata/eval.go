@@ -11,7 +11,7 @@ import (
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/dryrun"
 	"github.com/fermata/fermata/internal/core/expr"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
@@ -60,7 +60,7 @@ func eval(cmd *cobra.Command, path string, pairs, answers []string) error {
 	if err := show(cmd, outcome, printer.outcome); err != nil {
 		return err
 	}
-	return verdict(workflow.Status(outcome.Status))
+	return verdict(runs.Status(outcome.Status))
 }
 
 func readScenario(cmd *cobra.Command, answers []string) (scenario dryrun.Scenario, err error) {

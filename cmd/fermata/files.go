@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fermata/fermata/internal/files"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -30,7 +30,7 @@ func filesCommand() *cobra.Command {
 }
 
 func fileRoute(kind string) ([]string, error) {
-	if kind = strings.ToLower(kind); kind != string(workflow.Storage) && kind != string(workflow.Context) {
+	if kind = strings.ToLower(kind); kind != string(files.Storage) && kind != string(files.Context) {
 		return nil, usagef("KIND is storage or context, not %q", kind)
 	}
 	return []string{"files", kind}, nil
@@ -64,8 +64,8 @@ func filesList() *cobra.Command {
 		}
 		query := pageQuery(cmd)
 		query["prefix"] = optional(args, 1)
-		return call(cmd, api, client.Route(http.MethodGet, route...).Where(query), func(p printer, list workflow.FilePage) {
-			page(p, "files", "PATH,BYTES,TYPE,MODIFIED", list.Files, list.NextCursor, func(file workflow.FileInfo) []string {
+		return call(cmd, api, client.Route(http.MethodGet, route...).Where(query), func(p printer, list files.FilePage) {
+			page(p, "files", "PATH,BYTES,TYPE,MODIFIED", list.Files, list.NextCursor, func(file files.FileInfo) []string {
 				return []string{file.Path, strconv.FormatInt(file.Size, 10), file.Type, moment(file.ModifiedAt)}
 			})
 		})
@@ -133,7 +133,7 @@ func filesPut() *cobra.Command {
 		}
 		request := client.Route(http.MethodPut, route...).With(content)
 		request.Header = http.Header{"Content-Type": {cmp.Or(mediaType, mediaTypeOf(args[1]))}}
-		return call(cmd, api, request, func(p printer, file workflow.FileInfo) {
+		return call(cmd, api, request, func(p printer, file files.FileInfo) {
 			p.line("Stored %s, %s.", file.Path, count(int(file.Size), "byte"))
 		})
 	})

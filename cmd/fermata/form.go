@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 func formCommand() *cobra.Command {
@@ -61,8 +61,8 @@ func formList() *cobra.Command {
 		Short:   "List open forms, soonest deadline first",
 		Example: "  fermata form list",
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
-		return call(cmd, api, client.Route(http.MethodGet, "forms").Where(pageQuery(cmd)), func(p printer, list workflow.FormPage) {
-			page(p, "open forms", "RULE SET,TITLE,EXPIRES,LINK", list.Forms, list.NextCursor, func(form workflow.OpenForm) []string {
+		return call(cmd, api, client.Route(http.MethodGet, "forms").Where(pageQuery(cmd)), func(p printer, list runs.FormPage) {
+			page(p, "open forms", "RULE SET,TITLE,EXPIRES,LINK", list.Forms, list.NextCursor, func(form runs.OpenForm) []string {
 				return []string{form.Ruleset, form.Title, deadline(form.FormSummary), form.URL}
 			})
 		})
@@ -88,7 +88,7 @@ func formSubmit() *cobra.Command {
 	}, func(cmd *cobra.Command, api client.Client, token string, pairs []string) error {
 		values, err := valueSource{
 			fields: func() (forms.Fields, error) {
-				form, err := client.Call[workflow.Form](cmd.Context(), api, client.Route(http.MethodGet, "forms", token))
+				form, err := client.Call[runs.Form](cmd.Context(), api, client.Route(http.MethodGet, "forms", token))
 				return forms.ParseDescribed(form.Described), err
 			},
 			store: uploader(cmd, api, token),
@@ -96,7 +96,7 @@ func formSubmit() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return advance(cmd, api, client.Route(http.MethodPost, "forms", token).With(workflow.Submission{Values: values}))
+		return advance(cmd, api, client.Route(http.MethodPost, "forms", token).With(runs.Submission{Values: values}))
 	})
 	addInputFlag(cmd)
 	return cmd
@@ -131,7 +131,7 @@ func formReassign() *cobra.Command {
 		Example: `  fermata form reassign "$LINK" kim@example.com role:legal`,
 	}, func(cmd *cobra.Command, api client.Client, token string, assignees []string) error {
 		request := client.Route(http.MethodPost, "forms", token, "reassign").With(map[string][]string{"assignees": assignees})
-		return call(cmd, api, request, func(p printer, form workflow.ReassignedForm) {
+		return call(cmd, api, request, func(p printer, form runs.ReassignedForm) {
 			p.openForm(form.OpenForm)
 			if !form.Notified {
 				p.line("Nobody was told: send them the link.")

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/fermata/fermata/internal/core/expr"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
-func (d *details) addForm(form workflow.FormSummary) {
+func (d *details) addForm(form runs.FormSummary) {
 	d.add("form", form.Title)
 	d.add("link", form.URL)
 	if form.PersonOnly {
@@ -24,14 +24,14 @@ func (d *details) addForm(form workflow.FormSummary) {
 	}
 }
 
-func deadline(form workflow.FormSummary) string {
+func deadline(form runs.FormSummary) string {
 	if form.Held {
 		return "not while held"
 	}
 	return moment(form.ExpiresAt)
 }
 
-func (p printer) openForm(form workflow.OpenForm) {
+func (p printer) openForm(form runs.OpenForm) {
 	var d details
 	d.add("run", form.RunID)
 	d.add("rule set", form.Ruleset)
@@ -39,7 +39,7 @@ func (p printer) openForm(form workflow.OpenForm) {
 	p.table(d)
 }
 
-func (p printer) form(form workflow.Form) {
+func (p printer) form(form runs.Form) {
 	p.openForm(form.OpenForm)
 	if form.Description != "" {
 		p.line("")

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 const selectorHelp = `A selector is a comma-separated list of *, categories (rulesets, forms, runs, files,
@@ -29,8 +29,8 @@ func groupList() *cobra.Command {
 		Short:   "List groups",
 		Example: "  fermata group list",
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
-		return call(cmd, api, client.Route(http.MethodGet, "groups").Where(pageQuery(cmd)), func(p printer, list workflow.GroupPage) {
-			page(p, "groups", "NAME,TOOLS", list.Groups, list.NextCursor, func(group workflow.Group) []string {
+		return call(cmd, api, client.Route(http.MethodGet, "groups").Where(pageQuery(cmd)), func(p printer, list identity.GroupPage) {
+			page(p, "groups", "NAME,TOOLS", list.Groups, list.NextCursor, func(group identity.Group) []string {
 				return []string{group.Name, string(group.Tools)}
 			})
 		})
@@ -45,7 +45,7 @@ func groupSave() *cobra.Command {
 		Example: "  fermata group save reviewers forms,get_run",
 	}, func(cmd *cobra.Command, api client.Client, args []string) error {
 		request := client.Route(http.MethodPut, "groups", args[0]).With(map[string]string{"tools": args[1]})
-		return call(cmd, api, request, func(p printer, group workflow.Group) {
+		return call(cmd, api, request, func(p printer, group identity.Group) {
 			p.line("Saved. /mcp/group/%s narrows a token to %s.", group.Name, group.Tools)
 		})
 	})

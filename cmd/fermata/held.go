@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/upkeep"
 )
 
 func heldCommand() *cobra.Command {
@@ -26,8 +26,8 @@ func heldList() *cobra.Command {
 		Short:   "List the users, tokens and runs that are held",
 		Example: "  fermata held list",
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
-		return call(cmd, api, client.Route(http.MethodGet, "held").Where(pageQuery(cmd)), func(p printer, list workflow.HeldPage) {
-			page(p, "user, token or link is held", "KIND,ID,DETAIL", list.Held, list.NextCursor, func(h workflow.Held) []string {
+		return call(cmd, api, client.Route(http.MethodGet, "held").Where(pageQuery(cmd)), func(p printer, list upkeep.HeldPage) {
+			page(p, "user, token or link is held", "KIND,ID,DETAIL", list.Held, list.NextCursor, func(h upkeep.Held) []string {
 				return []string{h.Kind, h.ID, h.Detail}
 			})
 		})
@@ -47,8 +47,8 @@ A link then lasts as long as it had left at the time of the backup. If the comma
 		if all == (len(args) > 0) {
 			return usagef("name what to release, or give --all, but not both")
 		}
-		request := client.Route(http.MethodPost, "held", "release").With(workflow.ReleaseRequest{IDs: args, All: all})
-		released, err := client.Call[workflow.Released](cmd.Context(), api, request)
+		request := client.Route(http.MethodPost, "held", "release").With(upkeep.ReleaseRequest{IDs: args, All: all})
+		released, err := client.Call[upkeep.Released](cmd.Context(), api, request)
 		if err == nil {
 			err = show(cmd, released, printer.released)
 		}
@@ -61,7 +61,7 @@ A link then lasts as long as it had left at the time of the backup. If the comma
 	return cmd
 }
 
-func (p printer) released(r workflow.Released) {
+func (p printer) released(r upkeep.Released) {
 	p.line("Released %s, %s and the links of %s.", count(r.Users, "user"), count(r.Tokens, "token"), count(r.Runs, "run"))
 	for _, id := range r.Stuck {
 		p.line(`The run %s stays held, since the server cannot load it; "fermata runs show" says why.`, id)

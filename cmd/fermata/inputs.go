@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 const valuesHelp = `Each key=value is read as its field's type. A key may be a path, such as items.0.qty;
@@ -106,8 +106,8 @@ func openUpload(path string) (*os.File, error) {
 		return nil, err
 	case info.IsDir():
 		return nil, errors.New(path + " is a folder, not a file")
-	case info.Size() > workflow.MaxFileBytes:
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, workflow.MaxFileBytes>>20)
+	case info.Size() > host.MaxFileBytes:
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, host.MaxFileBytes>>20)
 	}
 	return os.Open(path)
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/internal/core/scan"
+	"github.com/fermata/fermata/internal/projects"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 func projectCommand() *cobra.Command {
@@ -24,7 +25,7 @@ func projectCommand() *cobra.Command {
 }
 
 func projectCreate() *cobra.Command {
-	var settings workflow.ProjectSettings
+	var settings projects.ProjectSettings
 	cmd := remote(&cobra.Command{
 		Use:     "create NAME",
 		Short:   "Create a project",
@@ -44,8 +45,8 @@ func projectList() *cobra.Command {
 		Short:   "List projects",
 		Example: "  fermata project list",
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
-		return call(cmd, api, client.Route(http.MethodGet, "projects").Where(pageQuery(cmd)), func(p printer, list workflow.ProjectPage) {
-			page(p, "projects", "NAME,FRAMEWORKS,OPEN,IGNORED,RESOLVED,LAST SCAN", list.Projects, list.NextCursor, func(pr workflow.Project) []string {
+		return call(cmd, api, client.Route(http.MethodGet, "projects").Where(pageQuery(cmd)), func(p printer, list projects.ProjectPage) {
+			page(p, "projects", "NAME,FRAMEWORKS,OPEN,IGNORED,RESOLVED,LAST SCAN", list.Projects, list.NextCursor, func(pr projects.Project) []string {
 				return []string{pr.Name, frameworksOf(pr), strconv.Itoa(pr.Open), strconv.Itoa(pr.Ignored), strconv.Itoa(pr.Resolved), lastScan(pr)}
 			})
 		})
@@ -69,8 +70,8 @@ func projectIssues() *cobra.Command {
 		Example: "  fermata project issues shop --status resolved --json",
 	}, func(cmd *cobra.Command, api client.Client, args []string) error {
 		request := client.Route(http.MethodGet, "projects", args[0], "issues").Where(pageQuery(cmd, "status", "severity", "path"))
-		return call(cmd, api, request, func(p printer, list workflow.IssuePage) {
-			page(p, "issues", "FINGERPRINT,STATUS,SEVERITY,RULE,PLACE", list.Issues, list.NextCursor, func(i workflow.Issue) []string {
+		return call(cmd, api, request, func(p printer, list projects.IssuePage) {
+			page(p, "issues", "FINGERPRINT,STATUS,SEVERITY,RULE,PLACE", list.Issues, list.NextCursor, func(i projects.Issue) []string {
 				return []string{i.Fingerprint, string(i.Status), i.Severity, i.Rule, fmt.Sprintf("%s:%d", i.Path, i.Line)}
 			})
 		})
@@ -82,14 +83,14 @@ func projectIssues() *cobra.Command {
 }
 
 func projectIgnore() *cobra.Command {
-	var request workflow.IgnoreRequest
+	var request projects.IgnoreRequest
 	cmd := remote(&cobra.Command{
 		Use:     "ignore NAME FINGERPRINT REASON",
 		Short:   "Ask a person to accept an issue's risk",
 		Example: `  fermata project ignore shop 3f9a6c01d27be845 "The hash is only a cache key" --for 30d`,
 	}, func(cmd *cobra.Command, api client.Client, args []string) error {
 		request.Reason = args[2]
-		return call(cmd, api, client.Route(http.MethodPost, "projects", args[0], "issues", args[1], "ignore").With(request), func(p printer, r workflow.Result) {
+		return call(cmd, api, client.Route(http.MethodPost, "projects", args[0], "issues", args[1], "ignore").With(request), func(p printer, r runs.Result) {
 			p.line("The run %s is %s.", r.RunID, r.Status)
 			if r.Form != nil {
 				p.line("The issue stays open until %s accepts its risk at %s", strings.Join(r.Form.WaitingFor, " or "), r.Form.URL)
@@ -110,7 +111,7 @@ func projectDelete() *cobra.Command {
 	})
 }
 
-func (p printer) project(project workflow.Project) {
+func (p printer) project(project projects.Project) {
 	var d details
 	d.add("project", project.Name)
 	d.add("frameworks", frameworksOf(project))
@@ -120,11 +121,11 @@ func (p printer) project(project workflow.Project) {
 	p.table(d)
 }
 
-func frameworksOf(project workflow.Project) string {
+func frameworksOf(project projects.Project) string {
 	return cmp.Or(strings.Join(project.Frameworks, ", "), "all")
 }
 
-func lastScan(project workflow.Project) string {
+func lastScan(project projects.Project) string {
 	if project.LastScan == nil {
 		return "never"
 	}

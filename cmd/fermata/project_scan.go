@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/internal/core/scan"
+	"github.com/fermata/fermata/internal/projects"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -20,7 +20,7 @@ import (
 type projectScan struct {
 	api     client.Client
 	project string
-	full    workflow.FullScan
+	full    projects.FullScan
 
 	opened, reopened, ignored int
 }
@@ -55,7 +55,7 @@ func scanProject(cmd *cobra.Command, paths []string) (none scan.Report, _ error)
 	}
 	root := cmp.Or(repositoryRoot(folder), folder)
 	within, _ := filepath.Rel(root, folder) // root holds it
-	s := &projectScan{api: api, project: flagText(cmd, "project"), full: workflow.FullScan{Within: filepath.ToSlash(within), Found: []string{}}}
+	s := &projectScan{api: api, project: flagText(cmd, "project"), full: projects.FullScan{Within: filepath.ToSlash(within), Found: []string{}}}
 	s.full.Branch, s.full.Commit = flagText(cmd, "branch"), flagText(cmd, "commit")
 	w := sourceWalk{scan: s.scan, roots: map[string]string{}}
 	if err := w.visit(cmd.Context(), root, s.full.Within, os.ModeDir, ignoresAbove(root, s.full.Within)); err != nil {
@@ -68,13 +68,13 @@ func scanProject(cmd *cobra.Command, paths []string) (none scan.Report, _ error)
 	return w.report, s.finish(cmd, w.report)
 }
 
-func (s *projectScan) send(ctx context.Context, files []scan.File) (workflow.ScanOutcome, error) {
+func (s *projectScan) send(ctx context.Context, files []scan.File) (projects.ScanOutcome, error) {
 	sent := make([]sentFile, len(files))
 	for i, file := range files {
 		sent[i] = sentFile(file)
 	}
 	body := map[string]any{"files": sent, "branch": s.full.Branch, "commit": s.full.Commit}
-	return client.Call[workflow.ScanOutcome](ctx, s.api, client.Route(http.MethodPost, "projects", s.project, "scans").With(body))
+	return client.Call[projects.ScanOutcome](ctx, s.api, client.Route(http.MethodPost, "projects", s.project, "scans").With(body))
 }
 
 // scan leaves the findings of ignored issues out of its report, so that they do not block.

@@ -8,15 +8,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/projects"
 	"github.com/fermata/fermata/internal/testkit"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/api"
 )
 
 func TestAFullScanSpansRequests(t *testing.T) {
 	e, dir := testkit.Serve(t, api.Handler), t.TempDir()
-	if _, err := e.CreateProject(t.Context(), access.Operator(), workflow.ProjectSettings{Name: "shop"}); err != nil {
+	if _, err := e.Projects.CreateProject(t.Context(), access.Operator(), projects.ProjectSettings{Name: "shop"}); err != nil {
 		t.Fatal(err)
 	}
 	// More files, bytes and findings than one request or one commit holds.
@@ -35,7 +35,7 @@ func TestAFullScanSpansRequests(t *testing.T) {
 		root.SetErr(&said)
 		root.SetArgs([]string{"scan", dir, "--project", "shop", "--server", e.BaseURL(), "--token", testkit.AdminToken})
 		execute(t.Context(), root)
-		if p, err := e.Project(t.Context(), access.Operator(), "shop"); err != nil || p.Open != open || p.Resolved != resolved {
+		if p, err := e.Projects.Project(t.Context(), access.Operator(), "shop"); err != nil || p.Open != open || p.Resolved != resolved {
 			t.Fatalf("%d are open and %d resolved, want %d and %d: %v %s", p.Open, p.Resolved, open, resolved, err, &said)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fermata/fermata/internal/review"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 func proposalsCommand() *cobra.Command {
@@ -26,8 +26,8 @@ func proposalsList() *cobra.Command {
 		Example: "  fermata proposals list --status pending",
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
 		request := client.Route(http.MethodGet, "proposals").Where(pageQuery(cmd, "status"))
-		return call(cmd, api, request, func(p printer, list workflow.ProposalPage) {
-			page(p, "proposals", "PROPOSAL,STATUS,RULE SETS,NOTICES,BY,RATIONALE", list.Proposals, list.NextCursor, func(s workflow.ProposalSummary) []string {
+		return call(cmd, api, request, func(p printer, list review.ProposalPage) {
+			page(p, "proposals", "PROPOSAL,STATUS,RULE SETS,NOTICES,BY,RATIONALE", list.Proposals, list.NextCursor, func(s review.ProposalSummary) []string {
 				var names []string
 				for _, rs := range s.Rulesets {
 					names = append(names, rs.Name)
@@ -76,14 +76,14 @@ func proposalsReject() *cobra.Command {
 	return cmd
 }
 
-func standing(s workflow.ProposalSummary) string {
+func standing(s review.ProposalSummary) string {
 	if s.Outdated {
 		return string(s.Status) + ", but outdated"
 	}
 	return string(s.Status)
 }
 
-func (p printer) proposalSummary(s workflow.ProposalSummary) {
+func (p printer) proposalSummary(s review.ProposalSummary) {
 	for _, notice := range s.Notices {
 		fmt.Fprintln(p.w, p.paint(yellow, "NOTICE: "+notice))
 	}
@@ -108,7 +108,7 @@ func (p printer) proposalSummary(s workflow.ProposalSummary) {
 	p.table(d)
 }
 
-func (p printer) proposal(proposal workflow.Proposal) {
+func (p printer) proposal(proposal review.Proposal) {
 	p.proposalSummary(proposal.ProposalSummary)
 	p.text("", "\nRationale:")
 	p.text("  > ", proposal.Rationale) // so that it cannot pass for the report

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 func publishCommand() *cobra.Command {
@@ -22,7 +22,7 @@ Runs under way finish on the versions that they started with.`,
 			return err
 		}
 		request := client.Route(http.MethodPost, "rulesets").With(map[string]any{"files": sent})
-		return call(cmd, api, request, func(p printer, published workflow.Published) {
+		return call(cmd, api, request, func(p printer, published catalog.Published) {
 			errorOutput(cmd).problems(published.Warnings)
 			var rows [][]string
 			for _, set := range published.Rulesets {

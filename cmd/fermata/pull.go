@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -39,18 +39,18 @@ CSV files of its tables. Where a file had another text, that is kept beside it a
 }
 
 // currentSources refuses files that would overwrite each other, on any file system.
-func currentSources(ctx context.Context, api client.Client) (files []workflow.SourceFile, _ error) {
-	list, err := client.Call[struct{ Rulesets []workflow.RulesetInfo }](ctx, api, client.Route(http.MethodGet, "rulesets"))
+func currentSources(ctx context.Context, api client.Client) (files []catalog.SourceFile, _ error) {
+	list, err := client.Call[struct{ Rulesets []catalog.RulesetInfo }](ctx, api, client.Route(http.MethodGet, "rulesets"))
 	if err != nil {
 		return nil, err
 	}
 	type claim struct {
-		workflow.SourceFile
+		catalog.SourceFile
 		ruleset string
 	}
 	claims := map[string]claim{}
 	for _, rs := range list.Rulesets {
-		sources, err := client.Call[struct{ Files []workflow.SourceFile }](ctx, api, client.Route(http.MethodGet, "rulesets", rs.Name, "sources"))
+		sources, err := client.Call[struct{ Files []catalog.SourceFile }](ctx, api, client.Route(http.MethodGet, "rulesets", rs.Name, "sources"))
 		if err != nil {
 			return nil, err
 		}

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
@@ -24,7 +24,7 @@ type pulled struct {
 }
 
 // writeWithin follows no path or link that leads out of dir, and loses no text.
-func writeWithin(dir string, files []workflow.SourceFile) (pulled, error) {
+func writeWithin(dir string, files []catalog.SourceFile) (pulled, error) {
 	done := pulled{Files: []string{}}
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return done, err

@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fermata/fermata/internal/catalog"
+	"github.com/fermata/fermata/internal/review"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -35,7 +36,7 @@ use is audited.`,
 	})
 }
 
-func replay(cmd *cobra.Command, api client.Client, files []workflow.SourceFile) (none workflow.ReplayReport, _ error) {
+func replay(cmd *cobra.Command, api client.Client, files []catalog.SourceFile) (none review.ReplayReport, _ error) {
 	request := client.Route(http.MethodPost, "replay").With(map[string]any{"files": files})
 	request.Header = http.Header{"Accept": {"application/x-ndjson"}}
 	body, err := api.Open(cmd.Context(), request)
@@ -48,10 +49,10 @@ func replay(cmd *cobra.Command, api client.Client, files []workflow.SourceFile) 
 	lines.UseNumber()
 	for {
 		var line struct {
-			Done   int64                  `json:"done"`
-			Total  int64                  `json:"total"`
-			Report *workflow.ReplayReport `json:"report"`
-			Error  *fault.Error           `json:"error"`
+			Done   int64                `json:"done"`
+			Total  int64                `json:"total"`
+			Report *review.ReplayReport `json:"report"`
+			Error  *fault.Error         `json:"error"`
 		}
 		switch err := lines.Decode(&line); {
 		case err != nil:
@@ -65,7 +66,7 @@ func replay(cmd *cobra.Command, api client.Client, files []workflow.SourceFile) 
 	}
 }
 
-func (p printer) replay(r workflow.ReplayReport) {
+func (p printer) replay(r review.ReplayReport) {
 	const most = 50
 	p.line("Replayed %s: %d same, %d changed, %d unknown.", count(r.Replayed, "run"), r.Same, r.Changed, r.Unknown)
 	if r.Skipped > 0 {

@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
+	"github.com/fermata/fermata/internal/upkeep"
 )
 
 func restoreCommand() *cobra.Command {
@@ -23,20 +24,20 @@ are revoked instead, and "fermata form list" gives the forms' new links.`,
 		Example: "  fermata restore fermata.tar.gz --data restored",
 	}
 	invalidate := cmd.Flags().Bool("invalidate", false, "revoke every token, and end every link and sign-in")
-	return onFolder(cmd, func(dir string, progress workflow.Progress, args []string) (r workflow.Restoration, _ bool, _ error) {
+	return onFolder(cmd, func(dir string, progress host.Progress, args []string) (r upkeep.Restoration, _ bool, _ error) {
 		backup, err := os.Open(args[0])
 		if err != nil {
 			return r, false, err
 		}
 		defer backup.Close()
-		if r, err = workflow.Restore(cmd.Context(), dir, backup, workflow.RestoreOptions{Invalidate: *invalidate, Progress: progress}); err != nil {
+		if r, err = upkeep.Restore(cmd.Context(), dir, backup, upkeep.RestoreOptions{Invalidate: *invalidate, Progress: progress}); err != nil {
 			return r, false, fmt.Errorf("%s was not restored: %w", args[0], err)
 		}
 		return r, len(r.DamagedFiles) == 0, nil
-	}, func(p printer, r workflow.Restoration) { p.restoration(r, flagText(cmd, "data")) })
+	}, func(p printer, r upkeep.Restoration) { p.restoration(r, flagText(cmd, "data")) })
 }
 
-func (p printer) restoration(r workflow.Restoration, dir string) {
+func (p printer) restoration(r upkeep.Restoration, dir string) {
 	const shown = 20
 	p.line("Restored the backup of %s.", moment(r.BackedUpAt))
 	p.verification(r.Verification)

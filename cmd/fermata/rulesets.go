@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 func rulesetsCommand() *cobra.Command {
@@ -22,7 +22,7 @@ func rulesetsCommand() *cobra.Command {
 		rulesetsRollback(), rulesetsDelete())
 }
 
-func rulesetState(set workflow.RulesetInfo) string {
+func rulesetState(set catalog.RulesetInfo) string {
 	switch {
 	case !set.Enabled:
 		return "disabled"
@@ -32,13 +32,13 @@ func rulesetState(set workflow.RulesetInfo) string {
 	return "enabled"
 }
 
-func (p printer) rulesetState(set workflow.RulesetInfo) {
+func (p printer) rulesetState(set catalog.RulesetInfo) {
 	p.line("%s is %s, at version %s.", set.Name, rulesetState(set), shortVersion(set.Version))
 }
 
 func rulesetsList() *cobra.Command {
 	type rulesetList struct {
-		Rulesets []workflow.RulesetInfo `json:"rulesets"`
+		Rulesets []catalog.RulesetInfo `json:"rulesets"`
 	}
 	return remote(&cobra.Command{
 		Use:     "list [WORD]...",
@@ -47,7 +47,7 @@ func rulesetsList() *cobra.Command {
 	}, func(cmd *cobra.Command, api client.Client, words []string) error {
 		request := client.Route(http.MethodGet, "rulesets").Where(map[string]string{"query": strings.Join(words, " ")})
 		return call(cmd, api, request, func(p printer, list rulesetList) {
-			page(p, "rule sets", "NAME,VERSION,STATE,TITLE", list.Rulesets, "", func(set workflow.RulesetInfo) []string {
+			page(p, "rule sets", "NAME,VERSION,STATE,TITLE", list.Rulesets, "", func(set catalog.RulesetInfo) []string {
 				return []string{set.Name, shortVersion(set.Version), rulesetState(set), set.Title}
 			})
 		})
@@ -60,7 +60,7 @@ func rulesetsShow() *cobra.Command {
 		Short:   "Show a rule set and its inputs",
 		Example: "  fermata rulesets show expense_approval",
 	}, func(cmd *cobra.Command, api client.Client, args []string) error {
-		return call(cmd, api, client.Route(http.MethodGet, "rulesets", args[0]), func(p printer, set workflow.RulesetInfo) {
+		return call(cmd, api, client.Route(http.MethodGet, "rulesets", args[0]), func(p printer, set catalog.RulesetInfo) {
 			p.rulesetState(set)
 			p.text("  ", set.Description)
 			p.fields(set.Inputs)
@@ -70,7 +70,7 @@ func rulesetsShow() *cobra.Command {
 
 func rulesetsVersions() *cobra.Command {
 	type versionList struct {
-		Versions []workflow.RulesetVersion `json:"versions"`
+		Versions []catalog.RulesetVersion `json:"versions"`
 	}
 	return remote(&cobra.Command{
 		Use:     "versions NAME",
@@ -78,7 +78,7 @@ func rulesetsVersions() *cobra.Command {
 		Example: "  fermata rulesets versions expense_approval",
 	}, func(cmd *cobra.Command, api client.Client, args []string) error {
 		return call(cmd, api, client.Route(http.MethodGet, "rulesets", args[0], "versions"), func(p printer, list versionList) {
-			page(p, "versions", "VERSION,PUBLISHED,BY", list.Versions, "", func(v workflow.RulesetVersion) []string {
+			page(p, "versions", "VERSION,PUBLISHED,BY", list.Versions, "", func(v catalog.RulesetVersion) []string {
 				return []string{shortVersion(v.Version), moment(v.PublishedAt), v.By.String()}
 			})
 		})

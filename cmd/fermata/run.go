@@ -10,9 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/forms"
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 func runCommand() *cobra.Command {
@@ -26,7 +27,7 @@ func runCommand() *cobra.Command {
 	}, func(cmd *cobra.Command, api client.Client, args []string) error {
 		inputs, err := valueSource{
 			fields: func() (forms.Fields, error) {
-				set, err := client.Call[workflow.RulesetInfo](cmd.Context(), api, client.Route(http.MethodGet, "rulesets", args[0]))
+				set, err := client.Call[catalog.RulesetInfo](cmd.Context(), api, client.Route(http.MethodGet, "rulesets", args[0]))
 				return forms.ParseDescribed(set.Inputs), err
 			},
 			store: uploader(cmd, api, ""),
@@ -58,7 +59,7 @@ func startRequest(ruleset string, inputs map[string]any) client.Request {
 
 // advance sends a request that moves a run on, and fails if the run has ended badly.
 func advance(cmd *cobra.Command, api client.Client, request client.Request) error {
-	result, err := client.Call[workflow.Result](cmd.Context(), api, request)
+	result, err := client.Call[runs.Result](cmd.Context(), api, request)
 	if err != nil {
 		return err
 	}
@@ -68,16 +69,16 @@ func advance(cmd *cobra.Command, api client.Client, request client.Request) erro
 	return verdict(result.Status)
 }
 
-func verdict(status workflow.Status) error {
-	if status.Ended() && status != workflow.Completed {
+func verdict(status runs.Status) error {
+	if status.Ended() && status != runs.Completed {
 		return errReported
 	}
 	return nil
 }
 
-func (p printer) result(r workflow.Result) { p.table(resultDetails(r)) }
+func (p printer) result(r runs.Result) { p.table(resultDetails(r)) }
 
-func resultDetails(r workflow.Result) details {
+func resultDetails(r runs.Result) details {
 	var d details
 	d.add("run", r.RunID)
 	d.add("rule set", strings.TrimSpace(r.Ruleset+" "+shortVersion(r.Version)))

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 func runsCommand() *cobra.Command {
@@ -29,8 +29,8 @@ func runsList() *cobra.Command {
 		Example: "  fermata runs list --ruleset expense_approval --status paused",
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
 		request := client.Route(http.MethodGet, "runs").Where(pageQuery(cmd, "ruleset", "status"))
-		return call(cmd, api, request, func(p printer, list workflow.RunPage) {
-			page(p, "runs", "RUN,RULE SET,STATUS,STARTED", list.Runs, list.NextCursor, func(run workflow.RunSummary) []string {
+		return call(cmd, api, request, func(p printer, list runs.RunPage) {
+			page(p, "runs", "RUN,RULE SET,STATUS,STARTED", list.Runs, list.NextCursor, func(run runs.RunSummary) []string {
 				status := string(run.Status)
 				if run.Stuck != "" {
 					status += " (stuck)"
@@ -67,7 +67,7 @@ func runsShow() *cobra.Command {
 		default:
 			err = show(cmd, result, printer.result)
 		}
-		if err == nil && waiting && result.Status != workflow.Completed {
+		if err == nil && waiting && result.Status != runs.Completed {
 			return errReported
 		}
 		return err
@@ -78,19 +78,19 @@ func runsShow() *cobra.Command {
 }
 
 // awaitEnd returns a run once it has ended, or as it is when patience runs out.
-func awaitEnd(ctx context.Context, api client.Client, id string, patience time.Duration) (workflow.Result, error) {
+func awaitEnd(ctx context.Context, api client.Client, id string, patience time.Duration) (runs.Result, error) {
 	const longestCall = 50 // seconds
 	for deadline := time.Now().Add(patience); ; {
 		seconds := min(max(math.Ceil(time.Until(deadline).Seconds()), 0), longestCall)
 		request := client.Route(http.MethodGet, "runs", id).Where(map[string]string{"wait": strconv.Itoa(int(seconds))})
-		result, err := client.Call[workflow.Result](ctx, api, request)
+		result, err := client.Call[runs.Result](ctx, api, request)
 		if err != nil || result.Status.Ended() || !time.Now().Before(deadline) {
 			return result, err
 		}
 	}
 }
 
-func (p printer) runDetail(run workflow.RunDetail) {
+func (p printer) runDetail(run runs.RunDetail) {
 	d := resultDetails(run.Result)
 	d.add("started", moment(run.StartedAt)+" by "+run.StartedBy.String())
 	d.addValues("context", run.Context)

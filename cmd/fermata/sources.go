@@ -4,20 +4,20 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
 // readSources reads rule sets and their CSV files as the text that the API takes.
-func readSources(paths []string) ([]workflow.SourceFile, error) {
+func readSources(paths []string) ([]catalog.SourceFile, error) {
 	files, err := ruleset.ReadFiles(paths...)
 	if err != nil {
 		return nil, err
 	}
-	sources := make([]workflow.SourceFile, len(files))
+	sources := make([]catalog.SourceFile, len(files))
 	for i, file := range files {
-		sources[i] = workflow.SourceFile{Path: file.Path, Content: string(file.Content)}
+		sources[i] = catalog.SourceFile{Path: file.Path, Content: string(file.Content)}
 		if utf8.Valid(file.Content) {
 			continue
 		}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/surface/client"
 	clients "github.com/fermata/fermata/internal/surface/connect"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -24,7 +24,7 @@ func tokenCommand() *cobra.Command {
 }
 
 func tokenCreate() *cobra.Command {
-	request := workflow.TokenRequest{Rate: new(int)}
+	request := identity.TokenRequest{Rate: new(int)}
 	cmd := remote(&cobra.Command{
 		Use:     "create NAME",
 		Short:   "Create a token, and show how to connect with it",
@@ -60,12 +60,12 @@ func tokenCreate() *cobra.Command {
 	return cmd
 }
 
-func createToken(cmd *cobra.Command, api client.Client, request workflow.TokenRequest) error {
+func createToken(cmd *cobra.Command, api client.Client, request identity.TokenRequest) error {
 	info, err := locate(cmd)
 	if err != nil {
 		return err
 	}
-	token, err := client.Call[workflow.NewToken](cmd.Context(), api, client.Route(http.MethodPost, "tokens").With(request))
+	token, err := client.Call[identity.NewToken](cmd.Context(), api, client.Route(http.MethodPost, "tokens").With(request))
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func createToken(cmd *cobra.Command, api client.Client, request workflow.TokenRe
 	if on, err := (client.Client{URL: api.URL, Token: token.Secret}).ServesMCP(cmd.Context()); err == nil && !on {
 		token.Warnings = append(token.Warnings, `MCP is off on this server; run "fermata mcp enable", or start it with --mcp`)
 	}
-	err = show(cmd, token, func(p printer, token workflow.NewToken) {
+	err = show(cmd, token, func(p printer, token identity.NewToken) {
 		var d details
 		d.add("token", token.Secret)
 		d.add("id", token.ID)
@@ -94,14 +94,14 @@ func createToken(cmd *cobra.Command, api client.Client, request workflow.TokenRe
 	return err
 }
 
-func scope(token workflow.Token) string {
+func scope(token identity.Token) string {
 	if token.AllRulesets {
 		return "all"
 	}
 	return cmp.Or(strings.Join(token.Rulesets, ", "), "none")
 }
 
-func tokenState(token workflow.Token) string {
+func tokenState(token identity.Token) string {
 	switch {
 	case !token.RevokedAt.IsZero():
 		return "revoked"
@@ -116,7 +116,7 @@ func tokenState(token workflow.Token) string {
 }
 
 // oauthClient names a client by an address, since it chose its own name.
-func oauthClient(token workflow.Token) string {
+func oauthClient(token identity.Token) string {
 	if token.Client == nil {
 		return "-"
 	}
@@ -129,8 +129,8 @@ func tokenList() *cobra.Command {
 		Short:   "List tokens and OAuth authorizations",
 		Example: "  fermata token list",
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
-		return call(cmd, api, client.Route(http.MethodGet, "tokens").Where(pageQuery(cmd)), func(p printer, list workflow.TokenPage) {
-			page(p, "tokens", "ID,NAME,STATE,RULE SETS,TOOLS,LINKS,OAUTH CLIENT", list.Tokens, list.NextCursor, func(token workflow.Token) []string {
+		return call(cmd, api, client.Route(http.MethodGet, "tokens").Where(pageQuery(cmd)), func(p printer, list identity.TokenPage) {
+			page(p, "tokens", "ID,NAME,STATE,RULE SETS,TOOLS,LINKS,OAUTH CLIENT", list.Tokens, list.NextCursor, func(token identity.Token) []string {
 				return []string{token.ID, token.Name, tokenState(token), scope(token), string(token.Tools), linksOf(token), oauthClient(token)}
 			})
 		})
@@ -143,7 +143,7 @@ func tokenRevoke() *cobra.Command {
 		Short:   "Revoke a token or an OAuth authorization, and end its open connections",
 		Example: `  fermata token revoke "$TOKEN_ID"`,
 	}, func(cmd *cobra.Command, api client.Client, args []string) error {
-		return call(cmd, api, client.Route(http.MethodDelete, "tokens", args[0]), func(p printer, token workflow.Token) {
+		return call(cmd, api, client.Route(http.MethodDelete, "tokens", args[0]), func(p printer, token identity.Token) {
 			p.line("Revoked %s (%s).", token.Name, token.ID)
 		})
 	})

@@ -5,14 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 const relayLinksHelp = "give it links that need no sign-in: for a backend that sends them on, never for an agent"
 
 // linksOf names the links that a token gets to the forms that are for people.
-func linksOf(token workflow.Token) string {
+func linksOf(token identity.Token) string {
 	if token.RelayLinks {
 		return "bearer"
 	}
@@ -20,7 +20,7 @@ func linksOf(token workflow.Token) string {
 }
 
 func tokenUpdate() *cobra.Command {
-	update := workflow.TokenUpdate{RelayLinks: new(bool)}
+	update := identity.TokenUpdate{RelayLinks: new(bool)}
 	cmd := remote(&cobra.Command{
 		Use:     "update ID",
 		Short:   "Change which links a token gets; its secret stays",
@@ -29,7 +29,7 @@ func tokenUpdate() *cobra.Command {
 		if !cmd.Flags().Changed("relay-links") {
 			return usagef("say what to change: --relay-links, or --relay-links=false")
 		}
-		return call(cmd, api, client.Route(http.MethodPatch, "tokens", args[0]).With(update), func(p printer, token workflow.Token) {
+		return call(cmd, api, client.Route(http.MethodPatch, "tokens", args[0]).With(update), func(p printer, token identity.Token) {
 			p.line("%s (%s) now gets %s links.", token.Name, token.ID, linksOf(token))
 		})
 	})

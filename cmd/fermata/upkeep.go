@@ -9,9 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/datadir"
 	"github.com/fermata/fermata/internal/server"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/upkeep"
 )
 
 func upkeepCommands() []*cobra.Command {
@@ -28,7 +30,7 @@ func addUpkeepFlags(cmd *cobra.Command, upkeep *server.Upkeep) {
 }
 
 // onFolder completes a command that needs the data folder to itself. After showing a result that is not sound, it fails.
-func onFolder[T any](cmd *cobra.Command, work func(dir string, progress workflow.Progress, args []string) (_ T, sound bool, _ error), forPeople func(printer, T)) *cobra.Command {
+func onFolder[T any](cmd *cobra.Command, work func(dir string, progress host.Progress, args []string) (_ T, sound bool, _ error), forPeople func(printer, T)) *cobra.Command {
 	dir := cmd.Flags().String("data", defaultData, "the data `folder`, which no server may be using")
 	addJSONFlag(cmd)
 	cmd.Args = asInUse
@@ -59,18 +61,18 @@ contents of files. To check a running server's data, back it up and restore that
 		Example: "  fermata verify --data .fermata",
 	}
 	rebuild := cmd.Flags().Bool("rebuild-views", false, "first derive the views anew from the log")
-	return onFolder(cmd, func(dir string, progress workflow.Progress, _ []string) (v workflow.Verification, _ bool, err error) {
+	return onFolder(cmd, func(dir string, progress host.Progress, _ []string) (v upkeep.Verification, _ bool, err error) {
 		if *rebuild {
-			err = workflow.RebuildViews(cmd.Context(), dir, progress)
+			err = datadir.RebuildViews(cmd.Context(), dir, progress)
 		}
 		if err == nil {
-			v, err = workflow.Verify(cmd.Context(), dir, progress)
+			v, err = upkeep.Verify(cmd.Context(), dir, progress)
 		}
 		return v, len(v.Damage)+len(v.DamagedFiles) == 0, err
 	}, printer.verification)
 }
 
-func (p printer) verification(v workflow.Verification) {
+func (p printer) verification(v upkeep.Verification) {
 	damage := slices.Concat(v.Damage, v.DamagedFiles)
 	for _, found := range damage {
 		p.line("damaged: %s", found)
@@ -90,10 +92,10 @@ func compactCommand() *cobra.Command {
 the views, and remove the files that nothing refers to. It needs room for a second copy of the data.`,
 		Example: "  fermata compact --data .fermata",
 	}
-	return onFolder(cmd, func(dir string, progress workflow.Progress, _ []string) (workflow.Compaction, bool, error) {
-		result, err := workflow.Compact(cmd.Context(), dir, progress, server.RewriteNATS)
+	return onFolder(cmd, func(dir string, progress host.Progress, _ []string) (upkeep.Compaction, bool, error) {
+		result, err := upkeep.Compact(cmd.Context(), dir, progress, server.RewriteNATS)
 		return result, true, err
-	}, func(p printer, c workflow.Compaction) {
+	}, func(p printer, c upkeep.Compaction) {
 		p.line("The log went from %s to %s. Removed %s.", byteSize(c.BytesBefore), byteSize(c.BytesAfter), count(c.FilesRemoved, "unused file"))
 	})
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/server"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 func userCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func userAdd() *cobra.Command {
 --role replaces the user's roles, and --role "" takes them all away. The role admin manages the server.`,
 		Example: "  fermata user add kim@example.com --role finance",
 	}, func(cmd *cobra.Command, api client.Client, args []string) (err error) {
-		var request workflow.UserRequest
+		var request identity.UserRequest
 		if cmd.Flags().Changed("role") {
 			request.Roles = append([]string{}, roles...)
 		}
@@ -44,7 +44,7 @@ func userAdd() *cobra.Command {
 				return err
 			}
 		}
-		return call(cmd, api, client.Route(http.MethodPut, "users", args[0]).With(request), func(p printer, user workflow.SavedUser) {
+		return call(cmd, api, client.Route(http.MethodPut, "users", args[0]).With(request), func(p printer, user identity.SavedUser) {
 			p.line("Saved %s (roles: %s).", user.Email, roleList(user.User))
 			if user.Held {
 				p.line("The account is on hold since a restore. To let it work: fermata held release %s", shellWord(user.Email))
@@ -71,7 +71,7 @@ func readPassword(stdin io.Reader) (string, error) {
 	return password, err
 }
 
-func roleList(user workflow.User) string { return cmp.Or(strings.Join(user.Roles, ", "), "none") }
+func roleList(user identity.User) string { return cmp.Or(strings.Join(user.Roles, ", "), "none") }
 
 func userList() *cobra.Command {
 	return paged(remote(&cobra.Command{
@@ -79,8 +79,8 @@ func userList() *cobra.Command {
 		Short:   "List users",
 		Example: "  fermata user list",
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
-		return call(cmd, api, client.Route(http.MethodGet, "users").Where(pageQuery(cmd)), func(p printer, list workflow.UserPage) {
-			page(p, "users", "EMAIL,ROLES,PASSWORD,ADDED", list.Users, list.NextCursor, func(user workflow.User) []string {
+		return call(cmd, api, client.Route(http.MethodGet, "users").Where(pageQuery(cmd)), func(p printer, list identity.UserPage) {
+			page(p, "users", "EMAIL,ROLES,PASSWORD,ADDED", list.Users, list.NextCursor, func(user identity.User) []string {
 				password := "not set"
 				if user.HasPassword {
 					password = "set"

@@ -7,11 +7,12 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
 )
 
 // reportStored closes the engine, and counts every page that the log and its views use.
-func reportStored(b *testing.B, e *workflow.Engine, dir string) {
+func reportStored(b *testing.B, e *services.All, dir string) {
 	b.StopTimer()
 	e.Close()
 	db := must(bolt.Open(logFile(dir), 0o600, &bolt.Options{ReadOnly: true}))
@@ -39,7 +40,7 @@ func runToEnd(b *testing.B, source string, inputs map[string]any) {
 	dir := b.TempDir()
 	e := open(b, dir, source)
 	for b.Loop() {
-		start(b, e, "grow", inputs, workflow.Completed)
+		start(b, e, "grow", inputs, runs.Completed)
 	}
 	reportStored(b, e, dir)
 }

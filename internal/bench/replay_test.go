@@ -15,7 +15,7 @@ func BenchmarkReplay(b *testing.B) {
 	draft := must(ruleset.ReadFiles("testdata/approval_cycle.yaml"))
 	draft[0].Content = bytes.Replace(draft[0].Content, []byte("3 * amount"), []byte("4 * amount"), 1)
 	for b.Loop() {
-		if report := must(e.Replay(b.Context(), operator, draft, nil)); report.Changed != runs {
+		if report := must(e.Review.Replay(b.Context(), operator, draft, nil)); report.Changed != runs {
 			b.Fatalf("%d of %d runs changed", report.Changed, report.Replayed)
 		}
 	}

@@ -8,7 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -22,32 +23,32 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func open(b *testing.B, dir string, sources ...string) *workflow.Engine {
-	e := must(workflow.Open(b.Context(), workflow.Config{Dir: dir, Logger: slog.New(slog.NewTextHandler(b.Output(), nil))}))
+func open(b *testing.B, dir string, sources ...string) *services.All {
+	e := must(services.Open(b.Context(), services.Config{Dir: dir, Logger: slog.New(slog.NewTextHandler(b.Output(), nil))}))
 	b.Cleanup(func() { e.Close() })
 	files := must(ruleset.ReadFiles("testdata"))
 	for _, source := range sources {
 		files = append(files, ruleset.File{Path: "inline.yaml", Content: []byte(source)})
 	}
-	must(e.Publish(b.Context(), operator, files...))
+	must(e.Catalog.Publish(b.Context(), operator, files...))
 	return e
 }
 
-func start(b *testing.B, e *workflow.Engine, name string, inputs map[string]any, want workflow.Status) workflow.Result {
-	result := must(e.Start(b.Context(), operator, workflow.StartRequest{Ruleset: name, Inputs: inputs}))
+func start(b *testing.B, e *services.All, name string, inputs map[string]any, want runs.Status) runs.Result {
+	result := must(e.Runs.Start(b.Context(), operator, runs.StartRequest{Ruleset: name, Inputs: inputs}))
 	if result.Status != want {
 		panic(result)
 	}
 	return result
 }
 
-func pause(b *testing.B, e *workflow.Engine) workflow.Result {
-	return start(b, e, "approval_cycle", map[string]any{"id": "order-1234", "amount": 900, "note": "Two nights in Lisbon"}, workflow.Paused)
+func pause(b *testing.B, e *services.All) runs.Result {
+	return start(b, e, "approval_cycle", map[string]any{"id": "order-1234", "amount": 900, "note": "Two nights in Lisbon"}, runs.Paused)
 }
 
-func cycle(b *testing.B, e *workflow.Engine) {
-	answer := workflow.Submission{Values: map[string]any{"approved": true, "bonus": 7}}
-	if result := must(e.Submit(b.Context(), operator, pause(b, e).Form.URL, answer)); result.Status != workflow.Completed {
+func cycle(b *testing.B, e *services.All) {
+	answer := runs.Submission{Values: map[string]any{"approved": true, "bonus": 7}}
+	if result := must(e.Runs.Submit(b.Context(), operator, pause(b, e).Form.URL, answer)); result.Status != runs.Completed {
 		panic(result)
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
 )
 
 var (
@@ -24,10 +26,10 @@ func BenchmarkManyPaused(b *testing.B) {
 	inParallel(64, 100, func() { cycle(b, e) }) // the oldest runs, which a filter must find behind all the rest
 	inParallel(512, *pausedRuns, func() { pause(b, e) })
 	b.Logf("%d paused runs in a file of %d MiB", *pausedRuns, fileSize(dir)>>20)
-	for _, status := range []workflow.Status{workflow.Paused, workflow.Completed} {
+	for _, status := range []runs.Status{runs.Paused, runs.Completed} {
 		b.Run("page="+string(status), func(b *testing.B) {
 			for b.Loop() {
-				if page := must(e.Runs(b.Context(), operator, workflow.RunFilter{Ruleset: "approval_cycle", Status: status})); len(page.Runs) != 50 {
+				if page := must(e.Runs.List(b.Context(), operator, runs.RunFilter{Ruleset: "approval_cycle", Status: status})); len(page.Runs) != 50 {
 					b.Fatalf("%d runs", len(page.Runs))
 				}
 			}
@@ -48,14 +50,14 @@ rules:
 `)
 		const timeToOpen = 250 * time.Microsecond
 		due := time.Now().Add(time.Second + time.Duration(*expiringForms)*timeToOpen)
-		inParallel(512, *expiringForms, func() { start(b, e, "lapse", map[string]any{"at": due}, workflow.Paused) })
+		inParallel(512, *expiringForms, func() { start(b, e, "lapse", map[string]any{"at": due}, runs.Paused) })
 		<-time.After(time.Until(due))
 		var cycles []time.Duration
 		for open := true; open; {
 			began := time.Now()
 			cycle(b, e)
 			cycles = append(cycles, time.Since(began))
-			open = len(must(e.Runs(b.Context(), operator, workflow.RunFilter{Ruleset: "lapse", Status: workflow.Paused})).Runs) > 0
+			open = len(must(e.Runs.List(b.Context(), operator, runs.RunFilter{Ruleset: "lapse", Status: runs.Paused})).Runs) > 0
 		}
 		b.ReportMetric(time.Since(due).Seconds(), "s-to-expire-all")
 		b.ReportMetric(slices.Max(cycles).Seconds()*1000, "ms-slowest-cycle")
@@ -66,11 +68,11 @@ rules:
 	}
 }
 
-func countExpiries(b *testing.B, e *workflow.Engine) (fired int) {
-	for filter, more := (workflow.RunFilter{Ruleset: "lapse", Status: workflow.Expired}), true; more; more = filter.Cursor != "" {
-		page := must(e.Runs(b.Context(), operator, filter))
+func countExpiries(b *testing.B, e *services.All) (fired int) {
+	for filter, more := (runs.RunFilter{Ruleset: "lapse", Status: runs.Expired}), true; more; more = filter.Cursor != "" {
+		page := must(e.Runs.List(b.Context(), operator, filter))
 		for _, run := range page.Runs {
-			for _, event := range must(e.Events(b.Context(), operator, run.RunID, workflow.Page{})).Events {
+			for _, event := range must(e.Runs.Events(b.Context(), operator, run.RunID, journal.Page{})).Events {
 				if event.Type == "form.expired" {
 					fired++
 				}

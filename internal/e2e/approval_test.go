@@ -16,10 +16,10 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/nats-io/nats.go"
 
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/internal/testkit/node"
-	"github.com/fermata/fermata/workflow"
 )
 
 const answeredRunEvents = "run.started form.opened form.submitted run.completed"
@@ -64,7 +64,7 @@ func TestAnAgentAnswersAfterACrash(t *testing.T) {
 	same(t, fmt.Sprint(form), "{Pay 900 to Kim? [{amount 900} {reason <nil>} {decision <nil>}]}")
 	agent.Call("submit_form", map[string]any{"link": run.Form.URL, "values": map[string]any{"decision": "approve", "amount": 750}}, nil)
 
-	same(t, outputsOf(t, binary.JSON[workflow.Result](s, "runs", "show", run.RunID)), `completed {"approved":true,"paid":750}`)
+	same(t, outputsOf(t, binary.JSON[runs.Result](s, "runs", "show", run.RunID)), `completed {"approved":true,"paid":750}`)
 	same(t, feed.until(run.RunID, "run.completed"), answeredRunEvents)
 }
 
@@ -107,7 +107,7 @@ func TestOneOfFiftyRacingAnswersIsAccepted(t *testing.T) {
 	if len(winners) != 1 {
 		t.Fatalf("%d answers were accepted", len(winners))
 	}
-	same(t, outputsOf(t, binary.JSON[workflow.Result](s, "runs", "show", run.RunID)), fmt.Sprintf(`completed {"approved":true,"paid":%d}`, <-winners))
+	same(t, outputsOf(t, binary.JSON[runs.Result](s, "runs", "show", run.RunID)), fmt.Sprintf(`completed {"approved":true,"paid":%d}`, <-winners))
 	same(t, strings.Count(s.Run("runs", "log", run.RunID), "form.submitted"), 1)
 }
 
@@ -135,7 +135,7 @@ func TestBehindAProxyWithAPath(t *testing.T) {
 			tab.Visit(run.Form.URL)
 			same(t, browser.Run(tab, chromedp.Evaluate[bool]("document.styleSheets[0].cssRules.length > 0")), true)
 			same(t, tab.Press("button[value=approve]"), http.StatusOK)
-			shown := binary.JSON[workflow.Result](s, "runs", "show", run.RunID, "--server", base, "--token", s.AdminToken)
+			shown := binary.JSON[runs.Result](s, "runs", "show", run.RunID, "--server", base, "--token", s.AdminToken)
 			same(t, outputsOf(t, shown), `completed {"approved":true,"paid":900}`)
 		})
 	}

@@ -13,19 +13,20 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/nats-io/nats.go"
 
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
-func largeExpense(s *binary.Server) workflow.Result {
-	return binary.JSON[workflow.Result](s, "run", "expense_approval", "employee=Kim", "amount=900")
+func largeExpense(s *binary.Server) runs.Result {
+	return binary.JSON[runs.Result](s, "run", "expense_approval", "employee=Kim", "amount=900")
 }
 
-func tokenWith(s *binary.Server, flags ...string) workflow.NewToken {
-	return binary.JSON[workflow.NewToken](s, append([]string{"token", "create", "agent"}, flags...)...)
+func tokenWith(s *binary.Server, flags ...string) identity.NewToken {
+	return binary.JSON[identity.NewToken](s, append([]string{"token", "create", "agent"}, flags...)...)
 }
 
-func outputsOf(t *testing.T, run workflow.Result) string {
+func outputsOf(t *testing.T, run runs.Result) string {
 	t.Helper()
 	text, err := json.Marshal(run.Outputs)
 	noError(t, err)
@@ -57,7 +58,7 @@ func goAgent(t *testing.T, url, token string) *sdk.ClientSession {
 	return session
 }
 
-func runOverMCP(t *testing.T, agent *sdk.ClientSession, tool string, arguments map[string]any) (run workflow.Result) {
+func runOverMCP(t *testing.T, agent *sdk.ClientSession, tool string, arguments map[string]any) (run runs.Result) {
 	t.Helper()
 	result, err := agent.CallTool(t.Context(), &sdk.CallToolParams{Name: tool, Arguments: arguments})
 	noError(t, err)

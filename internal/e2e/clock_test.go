@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
 func TestADeadlineMissedWhileDownFiresOnce(t *testing.T) {
@@ -22,7 +22,7 @@ rules:
     do:
       - human: {title: Quick, fields: {ok: {type: boolean}}, into: answer, expires_in: 2s, on_expire: [{log: {message: too late}}, {stop: {}}]}
 `)
-	run := binary.JSON[workflow.Result](s, "run", "hurried")
+	run := binary.JSON[runs.Result](s, "run", "hurried")
 	s.Kill()
 	<-time.After(time.Until(run.Form.ExpiresAt)) // the deadline itself is the signal
 
@@ -52,12 +52,12 @@ rules:
       - human: {title: Book, fields: {day: {type: date, value: "{{ day }}"}}, into: answer, expires_in: 48h}
       - wait: {until: "{{ answer.day }}"}
 `)
-			run := binary.JSON[workflow.Result](s, "run", "booking", "day=2099-03-01")
-			started := binary.JSON[workflow.RunDetail](s, "runs", "show", run.RunID, "--detail").StartedAt
+			run := binary.JSON[runs.Result](s, "run", "booking", "day=2099-03-01")
+			started := binary.JSON[runs.RunDetail](s, "runs", "show", run.RunID, "--detail").StartedAt
 			same(t, run.Form.ExpiresAt.Sub(started), 48*time.Hour)
 			status, _ := answerOnPage(run.Form.URL, "day="+prefilledDay(t, run.Form.URL))
 			same(t, status, http.StatusOK)
-			waiting := binary.JSON[workflow.Result](s, "runs", "show", run.RunID)
+			waiting := binary.JSON[runs.Result](s, "runs", "show", run.RunID)
 			same(t, waiting.WaitingUntil.Format(time.RFC3339), "2099-03-01T00:00:00Z")
 		})
 	}

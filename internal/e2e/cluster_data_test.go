@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/internal/base/cluster"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
 // belongings are what must outlast a move: a paused run's link, a token and a file.
@@ -27,8 +27,8 @@ func (b belongings) workOn(t *testing.T, servers ...*binary.Server) {
 		s.Run("form", "show", b.link, "--token", b.token)
 		same(t, download(t, s, "files", "storage", "a.txt"), "content")
 	}
-	answered := binary.JSON[workflow.Result](servers[len(servers)-1], "form", "submit", b.link, "decision=approve", "--token", b.token)
-	same(t, answered.Status, workflow.Completed)
+	answered := binary.JSON[runs.Result](servers[len(servers)-1], "form", "submit", b.link, "decision=approve", "--token", b.token)
+	same(t, answered.Status, runs.Completed)
 }
 
 func succeedsSaying(t *testing.T, r binary.Result, words ...string) {
@@ -44,7 +44,7 @@ func TestAServerMovesIntoAClusterAndOutAgain(t *testing.T) {
 	t.Parallel()
 	p, alone := newPair(t), binary.Examples(t)
 	kept := leaveBelongings(t, alone)
-	erased := binary.JSON[workflow.Result](alone, "run", "expense_risk", "amount=1", "category=meals")
+	erased := binary.JSON[runs.Result](alone, "run", "expense_risk", "amount=1", "category=meals")
 	alone.Run("runs", "erase", erased.RunID)
 	moveIn := []string{"cluster", "import", "--replicas", "1"}
 	failsSaying(t, p.try(t, alone.Dir, moveIn...), "stop it first")

@@ -20,7 +20,7 @@ import (
 	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/internal/testkit/natsnet"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/upkeep"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -64,7 +64,7 @@ func TestClusterFaults(t *testing.T) {
 		if code := n.Stop(); code != 0 || strings.Contains(n.Log(), "panic") {
 			t.Errorf("a node stopped with exit code %d", code)
 		}
-		if copied := binary.JSON[workflow.Verification](n.Server, "verify"); copied.Runs != len(runs) {
+		if copied := binary.JSON[upkeep.Verification](n.Server, "verify"); copied.Runs != len(runs) {
 			t.Errorf("a node has %d runs of %d", copied.Runs, len(runs))
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
 func TestTheLocalClusterScriptServesAndStops(t *testing.T) {
@@ -22,15 +22,15 @@ func TestTheLocalClusterScriptServesAndStops(t *testing.T) {
 	defer func() { script.Stop() }() // a kill would leave its children running
 	script.Await(`(?s)(msg=ready.*){3}`)
 
-	on := func(node string, args ...string) (run workflow.Result) {
+	on := func(node string, args ...string) (run runs.Result) {
 		result := binary.Run(t, binary.Command(t, append(args, "--json", "--data", filepath.Join(dir, node))...))
 		same(t, result.Code, 0)
 		noError(t, json.Unmarshal([]byte(result.Stdout), &run))
 		return run
 	}
 	paused := on("node1", "run", "expense_approval", "employee=Kim", "amount=900")
-	same(t, on("node2", "form", "submit", paused.Form.URL, "decision=approve").Status, workflow.Completed)
-	same(t, on("node3", "runs", "show", paused.RunID).Status, workflow.Completed)
+	same(t, on("node2", "form", "submit", paused.Form.URL, "decision=approve").Status, runs.Completed)
+	same(t, on("node3", "runs", "show", paused.RunID).Status, runs.Completed)
 }
 
 // unusedPorts returns the first of so many free ports in a row, below those that the system hands out.

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/internal/testkit/natsnet"
-	"github.com/fermata/fermata/workflow"
 )
 
 func TestAKilledNodesCallIsMadeAgainByAnother(t *testing.T) {
@@ -26,7 +26,7 @@ func TestAKilledNodesCallIsMadeAgainByAnother(t *testing.T) {
 	servers, flags := natsnet.Start(t, 1), []string{"--replicas", "1", "--allow-host", host.Listener.Addr().String()}
 	doomed := joinCluster(t, servers, "", flags...)
 	doomed.Publish("name: call\ntimeout: 5m\nrules: [{do: [{http: {url: '" + host.URL + "', timeout: 1m}}]}]")
-	id := binary.JSON[workflow.Result](doomed.Server, "run", "call", "--no-wait").RunID
+	id := binary.JSON[runs.Result](doomed.Server, "run", "call", "--no-wait").RunID
 	first := <-keys
 
 	heir := joinCluster(t, servers, "", flags...)

@@ -20,8 +20,9 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/fermata/fermata/internal/base/cluster"
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
 const filingRules = `{name: filing, expose: [note], inputs: {note: {}}, rules: [{do: [
@@ -62,7 +63,7 @@ func (p *pair) checkLink(t *testing.T) {
 	v.post(http.StatusOK, run.Form.URL, answer) // a repeat
 	v.get(http.StatusGone, run.Form.URL)
 	v.get(http.StatusGone, run.Form.URL)
-	same(t, outputsOf(t, binary.JSON[workflow.Result](p.b.Server, "runs", "show", run.RunID)), `completed {"approved":true,"paid":750}`)
+	same(t, outputsOf(t, binary.JSON[runs.Result](p.b.Server, "runs", "show", run.RunID)), `completed {"approved":true,"paid":750}`)
 	same(t, strings.Count(p.a.Run("runs", "log", run.RunID), "form.submitted"), 1)
 }
 
@@ -88,7 +89,7 @@ func (p *pair) checkMCP(t *testing.T) {
 	same(t, outputsOf(t, runOverMCP(t, older, "get_run", map[string]any{"run_id": run.RunID})), `completed {"approved":true,"paid":750}`)
 
 	p.a.Publish(`{name: brand_new, rules: [{do: [{stop: {}}]}]}`)
-	same(t, runOverMCP(t, goAgent(t, p.b.URL+"/mcp", token.Secret), "brand_new", nil).Status, workflow.Completed)
+	same(t, runOverMCP(t, goAgent(t, p.b.URL+"/mcp", token.Secret), "brand_new", nil).Status, runs.Completed)
 }
 
 const password = "a long password"
@@ -96,7 +97,7 @@ const password = "a long password"
 // signIn makes an administrator, who chooses a password and then signs in with it.
 func (p *pair) signIn(t *testing.T, email string) visitor {
 	v, form := newVisitor(t), url.Values{"email": {email}, "password": {password}}
-	link := binary.JSON[workflow.SavedUser](p.a.Server, "user", "add", email, "--role", "admin").PasswordURL
+	link := binary.JSON[identity.SavedUser](p.a.Server, "user", "add", email, "--role", "admin").PasswordURL
 	newVisitor(t).post(http.StatusSeeOther, link, form)
 	v.post(http.StatusSeeOther, p.URL+"/sign-in", form)
 	return v
@@ -144,7 +145,7 @@ func (p *pair) checkOAuth(t *testing.T) {
 
 func (p *pair) checkFilesAndErasure(t *testing.T) {
 	const private = "Zq81Xw-Kv"
-	v, run := newVisitor(t), binary.JSON[workflow.Result](p.a.Server, "run", "filing", "note="+private)
+	v, run := newVisitor(t), binary.JSON[runs.Result](p.a.Server, "run", "filing", "note="+private)
 	paper := strings.Repeat(private, 50_000) // several of NATS's chunks
 	var body strings.Builder
 	form := multipart.NewWriter(&body)
@@ -191,7 +192,7 @@ func (p *pair) checkTrigger(t *testing.T) {
 		consumer := <-orders.ListConsumers(t.Context()).Info()
 		return consumer != nil && consumer.AckFloor.Stream == 10 && consumer.NumAckPending == 0
 	})
-	same(t, len(binary.JSON[workflow.RunPage](p.b.Server, "runs", "list", "--ruleset", "on_order").Runs), 10)
+	same(t, len(binary.JSON[runs.RunPage](p.b.Server, "runs", "list", "--ruleset", "on_order").Runs), 10)
 
 	onFiles := filepath.Join(t.TempDir(), "on_files.yaml")
 	noError(t, os.WriteFile(onFiles, fmt.Appendf(nil, source, `triggers: [{nats: {subject: "$O.`+cluster.Bucket+`.C.>"}}],`), 0o600))

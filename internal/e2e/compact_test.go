@@ -12,9 +12,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/internal/testkit/natsnet"
-	"github.com/fermata/fermata/workflow"
 )
 
 const privateWord = "Zq81Xw-Kv"
@@ -82,7 +82,7 @@ func TestCompactingLeavesAnErasedRunInNoFile(t *testing.T) {
 			same(t, own.CachedInfo().State.Msgs, 1)
 			noError(t, js.Conn().Publish("chat", []byte("again")))
 			binary.Start(t, s.Command("tail", "--from", "start", "--ruleset", "chatty")).Await(`(?s)again.*run.completed`)
-			same(t, len(binary.JSON[workflow.RunPage](s, "runs", "list", "--ruleset", "chatty").Runs), 1)
+			same(t, len(binary.JSON[runs.RunPage](s, "runs", "list", "--ruleset", "chatty").Runs), 1)
 		})
 	}
 }
@@ -100,9 +100,9 @@ func TestTheAnswerOfAnErasedLinkedRunIsInNoFeedBackupOrFile(t *testing.T) {
 	t.Parallel()
 	s := binary.Examples(t)
 	s.Publish(`{name: poll, expose: [a], rules: [{do: [{human: {title: Well, max_uses: 9, into: a, fields: {word: {}}}}]}]}`)
-	link := binary.JSON[workflow.Result](s, "run", "poll").Form.URL
+	link := binary.JSON[runs.Result](s, "run", "poll").Form.URL
 	answer := func(word string) string {
-		return binary.JSON[workflow.Result](s, "form", "submit", link, "word="+word).RunID
+		return binary.JSON[runs.Result](s, "form", "submit", link, "word="+word).RunID
 	}
 	first, erased := answer("first"), answer(privateWord)
 	answer("kept")

@@ -11,8 +11,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
 func serveAgain(s *binary.Server) binary.Result {
@@ -77,7 +77,7 @@ func TestViewsAreRebuiltOnRequestAndForAnotherLayout(t *testing.T) {
 	noError(t, err)
 	noError(t, errors.Join(store.RebuildViews(t.Context(), 1000, func(int64, int64) {}), store.Close()))
 	s.Restart()
-	same(t, len(binary.JSON[workflow.RunPage](s, "runs", "list").Runs), 1)
+	same(t, len(binary.JSON[runs.RunPage](s, "runs", "list").Runs), 1)
 }
 
 func TestDataOfANewerReleaseStopsTheServer(t *testing.T) {

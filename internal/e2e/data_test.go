@@ -11,9 +11,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/files"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/upkeep"
 )
 
 // failsSaying wants exit code 1, each of the words, and no panic.
@@ -39,7 +41,7 @@ func filesHolding(t *testing.T, dir, text string) (names string) {
 }
 
 func putFile(t *testing.T, s *binary.Server, content io.Reader, path ...string) error {
-	_, err := client.Call[workflow.FileInfo](t.Context(), client.Client{URL: s.URL, Token: s.AdminToken}, client.Route(http.MethodPut, path...).With(content))
+	_, err := client.Call[files.FileInfo](t.Context(), client.Client{URL: s.URL, Token: s.AdminToken}, client.Route(http.MethodPut, path...).With(content))
 	return err
 }
 
@@ -57,7 +59,7 @@ func TestNothingOfAnErasedRunStaysOnDisk(t *testing.T) {
 	const private = "Zq81Xw-Kv"
 	s := binary.Examples(t)
 	s.Publish(`{name: note, expose: [text], inputs: {text: {}}, rules: [{do: [{stop: {}}]}]}`)
-	kept, run := largeExpense(s), binary.JSON[workflow.Result](s, "run", "note", "text="+private)
+	kept, run := largeExpense(s), binary.JSON[runs.Result](s, "run", "note", "text="+private)
 	noError(t, putFile(t, s, strings.NewReader(private), "runs", run.RunID, "files", "a.txt"))
 	same(t, strings.Contains(feedUpToNow(t, s), run.RunID), true)
 	same(t, filesHolding(t, s.Dir, private), "fermata.db files nats ")
@@ -91,7 +93,7 @@ func TestServeErasesWhatIsPastRetention(t *testing.T) {
 	paused := largeExpense(s)
 	s.Run("run", "expense_risk", "amount=1", "category=meals")
 	s.Await("past retention")
-	left := binary.JSON[workflow.RunPage](s, "runs", "list").Runs
+	left := binary.JSON[runs.RunPage](s, "runs", "list").Runs
 	same(t, len(left), 1)
 	same(t, left[0].RunID, paused.RunID)
 	same(t, s.Try("serve", "--retention", "0").Code, 2)
@@ -131,14 +133,14 @@ func TestABackupRestoresRunsLinksTokensAndFiles(t *testing.T) {
 	failsSaying(t, revived.Try("held", "release", token.ID, "typo"), "typo")
 	succeedsSaying(t, revived.Try("held", "release", token.ID), "0 users, 1 token and the links of 0 runs")
 	succeedsSaying(t, revived.Try("held", "release", "--all"), "0 tokens and the links of 1 run")
-	same(t, binary.JSON[workflow.Result](revived, "form", "submit", link, "decision=approve", "--token", token.Secret).Status, workflow.Completed)
+	same(t, binary.JSON[runs.Result](revived, "form", "submit", link, "decision=approve", "--token", token.Secret).Status, runs.Completed)
 	same(t, filesHolding(t, filepath.Join(revived.Dir, "files"), "content") != "", true)
 
 	renewed, _ := restore("--invalidate")
 	failsSaying(t, renewed.Try("form", "show", link), "no such link")
 	failsSaying(t, renewed.Try("rulesets", "list", "--token", token.Secret), "unauthorized")
 	renewed.Run("held", "release", run.RunID)
-	renewed.Run("form", "submit", binary.JSON[workflow.Result](renewed, "runs", "show", run.RunID).Form.URL, "decision=approve")
+	renewed.Run("form", "submit", binary.JSON[runs.Result](renewed, "runs", "show", run.RunID).Form.URL, "decision=approve")
 
 	s.Kill() // which leaves server.json behind
 	s.Run("backup", file)
@@ -161,7 +163,7 @@ func TestABackupRestoresRunsLinksTokensAndFiles(t *testing.T) {
 func TestAStalledBackupHoldsUpNothingAndStaysWhole(t *testing.T) {
 	t.Parallel()
 	s := binary.Examples(t)
-	run := binary.JSON[workflow.Result](s, "run", "expense_risk", "amount=1", "category=meals")
+	run := binary.JSON[runs.Result](s, "run", "expense_risk", "amount=1", "category=meals")
 	for i, name := range []string{"a", "b"} { // more than a socket holds
 		noError(t, putFile(t, s, io.LimitReader(rand.NewChaCha8([32]byte{byte(i)}), 12<<20), "runs", run.RunID, "files", name))
 	}
@@ -170,7 +172,7 @@ func TestAStalledBackupHoldsUpNothingAndStaysWhole(t *testing.T) {
 	defer backup.Close()
 	s.Run("runs", "erase", run.RunID)
 	largeExpense(s)
-	restored, err := workflow.Restore(t.Context(), t.TempDir(), backup, workflow.RestoreOptions{})
+	restored, err := upkeep.Restore(t.Context(), t.TempDir(), backup, upkeep.RestoreOptions{})
 	noError(t, err)
 	same(t, [3]int{restored.Runs, restored.Files, len(restored.DamagedFiles)}, [3]int{1, 2, 0})
 }

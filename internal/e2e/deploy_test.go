@@ -22,10 +22,11 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fermata/fermata/eventlog"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/internal/testkit/mailbox"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/triggers"
 )
 
 const (
@@ -158,7 +159,7 @@ func pushToMain(t *testing.T, s *binary.Server) string {
 	noError(t, err)
 	defer response.Body.Close()
 	same(t, response.StatusCode, http.StatusAccepted)
-	var result workflow.WebhookResult
+	var result triggers.WebhookResult
 	noError(t, json.NewDecoder(response.Body).Decode(&result))
 	return result.RunID
 }
@@ -172,7 +173,7 @@ func signInAt(tab *browser.Tab, link, email string) int {
 }
 
 // endedRun waits for a run that is under way.
-func endedRun(t *testing.T, s *binary.Server, id string) (run workflow.Result) {
+func endedRun(t *testing.T, s *binary.Server, id string) (run runs.Result) {
 	t.Helper()
 	response, err := (&http.Client{Transport: withBearer(s.AdminToken)}).Get(s.URL + "/api/v1/runs/" + id + "?wait=50")
 	noError(t, err)

@@ -12,9 +12,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fermata/fermata/internal/base/relay"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
 const noteSource = `{name: note, expose: [text], inputs: {text: {}}, rules: [{do: [{stop: {}}]}]}`
@@ -22,7 +22,7 @@ const noteSource = `{name: note, expose: [text], inputs: {text: {}}, rules: [{do
 func startNote(t *testing.T, s *binary.Server, text string) string {
 	t.Helper()
 	route := client.Route("POST", "rulesets", "note", "runs").With(map[string]any{"inputs": map[string]any{"text": text}})
-	run, err := client.Call[workflow.Result](t.Context(), client.Client{URL: s.URL, Token: s.AdminToken}, route)
+	run, err := client.Call[runs.Result](t.Context(), client.Client{URL: s.URL, Token: s.AdminToken}, route)
 	noError(t, err)
 	return run.RunID
 }

@@ -11,8 +11,8 @@ import (
 	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
 func TestANATSTokenSeesItsOwnRuleSetsUntilRevoked(t *testing.T) {
@@ -28,7 +28,7 @@ func TestANATSTokenSeesItsOwnRuleSetsUntilRevoked(t *testing.T) {
 	tail.Await("Following")
 
 	largeExpense(s)
-	own := binary.JSON[workflow.Result](s, "run", "expense_risk", "amount=1", "category=meals")
+	own := binary.JSON[runs.Result](s, "run", "expense_risk", "amount=1", "category=meals")
 	same(t, feed.until(own.RunID, "run.completed"), "run.started run.completed")
 	tail.Await("run.completed")
 	same(t, strings.Contains(feed.bodies.String()+tail.Log(), "expense_approval"), false)
@@ -79,7 +79,7 @@ func TestAnExternalNATSServerGetsWhatItMissed(t *testing.T) {
 	feed.until(run.RunID, "form.opened")
 
 	external.Shutdown()
-	same(t, binary.JSON[workflow.Result](s, "form", "submit", run.RunID, "decision=approve").Status, workflow.Completed)
+	same(t, binary.JSON[runs.Result](s, "form", "submit", run.RunID, "decision=approve").Status, runs.Completed)
 	startNATS()
 	binary.Start(t, s.Command("tail", "--from", "start")).Await(`(?s)run.started.*form.opened.*form.submitted.*run.completed`)
 	same(t, strings.Contains(s.Log(), "outside-secret"), false)

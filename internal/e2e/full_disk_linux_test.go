@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -28,14 +28,14 @@ func TestAFullDiskGives503AndRecovers(t *testing.T) {
 	failsSaying(t, s.Try("run", "expense_risk", "amount=1", "category=meals"), "unavailable")
 	same(t, fault.From(putFile(t, s, strings.NewReader("content"), "files", "storage", "a.txt")).Code, fault.Unavailable)
 	failsSaying(t, s.Try("backup", filepath.Join(t.TempDir(), "backup")), "unavailable")
-	same(t, binary.JSON[workflow.Result](s, "runs", "show", run.RunID).Status, workflow.Paused)
-	same(t, len(binary.JSON[workflow.RunPage](s, "runs", "list").Runs), 1)
+	same(t, binary.JSON[runs.Result](s, "runs", "show", run.RunID).Status, runs.Paused)
+	same(t, len(binary.JSON[runs.RunPage](s, "runs", "list").Runs), 1)
 	s.Await("file too large")
 	left, _ := os.ReadDir(filepath.Join(s.Dir, "files", "incoming"))
 	same(t, len(left), 0)
 
 	noError(t, unix.Prlimit(s.Pid(), unix.RLIMIT_FSIZE, &limit, nil))
-	same(t, binary.JSON[workflow.Result](s, "form", "submit", run.Form.URL, "decision=approve").Outputs["approved"], any(true))
+	same(t, binary.JSON[runs.Result](s, "form", "submit", run.Form.URL, "decision=approve").Outputs["approved"], any(true))
 	same(t, strings.Count(feedUpToNow(t, s), run.RunID), 4)
 	s.Stop()
 	s.Run("verify")

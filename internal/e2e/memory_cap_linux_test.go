@@ -18,8 +18,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sys/unix"
 
+	"github.com/fermata/fermata/internal/base/host"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
 // A cappedServer may not map more than so much memory for its data. Past that, it dies.
@@ -47,7 +48,7 @@ func (s cappedServer) post(by *http.Client, path, body string) (int, string) {
 }
 
 // start takes a rule set's name, and then its query.
-func (s cappedServer) start(by *http.Client, name, query, inputs string) (run workflow.Result, _ error) {
+func (s cappedServer) start(by *http.Client, name, query, inputs string) (run runs.Result, _ error) {
 	status, text := s.post(by, "/api/v1/rulesets/"+name+"/runs"+query, `{"inputs": `+inputs+`}`)
 	if status/100 != 2 {
 		return run, fmt.Errorf("starting %s gave %d %.300s", name, status, text)
@@ -56,14 +57,14 @@ func (s cappedServer) start(by *http.Client, name, query, inputs string) (run wo
 }
 
 // outcome starts a run and waits for its end.
-func (s cappedServer) outcome(by *http.Client, name, inputs string) workflow.Result {
+func (s cappedServer) outcome(by *http.Client, name, inputs string) runs.Result {
 	s.t.Helper()
 	run, err := s.start(by, name, "", inputs)
 	noError(s.t, err)
 	return s.awaitEnd(run.RunID)
 }
 
-func (s cappedServer) awaitEnd(id string) (run workflow.Result) {
+func (s cappedServer) awaitEnd(id string) (run runs.Result) {
 	s.t.Helper()
 	noError(s.t, json.Unmarshal([]byte(s.Try("runs", "show", id, "--wait", "2m", "--json").Stdout), &run))
 	return run
@@ -139,7 +140,7 @@ func TestOneCallerCannotStopTheOthersUnderAMemoryCap(t *testing.T) {
 }
 
 func denseBodies(s cappedServer) {
-	for _, size := range []int{workflow.MaxRequestBytes, 700 << 10} { // past the limit on values, and just under it
+	for _, size := range []int{host.MaxRequestBytes, 700 << 10} { // past the limit on values, and just under it
 		dense := denseJSON(size - 200)
 		for _, c := range []struct {
 			by         *http.Client
@@ -169,7 +170,7 @@ func stalledStrangers(s cappedServer) {
 		_, err = fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 99\r\n\r\na", paths[i%len(paths)])
 		noError(s.t, err)
 	}
-	status, _ := answerOnPage(binary.JSON[workflow.Result](s.Server, "run", "approval").Form.URL, "")
+	status, _ := answerOnPage(binary.JSON[runs.Result](s.Server, "run", "approval").Form.URL, "")
 	same(s.t, status, http.StatusOK)
 }
 
@@ -186,7 +187,7 @@ func manyPatterns(s cappedServer) {
 	s.Publish(string(source))
 	text, err := json.Marshal(inputs)
 	noError(s.t, err)
-	same(s.t, s.outcome(s.greedy, "patterns", string(text)).Status, workflow.Completed)
+	same(s.t, s.outcome(s.greedy, "patterns", string(text)).Status, runs.Completed)
 }
 
 func feedingTrigger(s cappedServer) {
@@ -200,7 +201,7 @@ func feedingTrigger(s cappedServer) {
 		noError(s.t, conn.Publish("orders.new", nil))
 		if _, err = failures.NextMsg(10 * time.Second); err == nil || sent == 6 {
 			noError(s.t, err)
-			runs := binary.JSON[workflow.RunPage](s.Server, "runs", "list", "--ruleset", "orders", "--limit", "1000").Runs
+			runs := binary.JSON[runs.RunPage](s.Server, "runs", "list", "--ruleset", "orders", "--limit", "1000").Runs
 			same(s.t, len(runs) <= 17*sent, true)
 			return
 		}
@@ -251,7 +252,7 @@ timeout: 1h
 inputs: {remote: {type: boolean}}
 rules: [{when: remote, do: [{http: {url: "` + host.URL + `"}}], else: [{save: {path: note.txt, content: hello}}]}]`)
 	s.startMany("fetch", `{"remote": true}`, 4100, 32)
-	same(s.t, s.outcome(s.greedy, "fetch", `{"remote": false}`).Status, workflow.Completed)
+	same(s.t, s.outcome(s.greedy, "fetch", `{"remote": false}`).Status, runs.Completed)
 }
 
 // bulky is a condition that builds some 20 MiB, and never holds.
@@ -280,6 +281,6 @@ func heavyStarts(s cappedServer) {
 		starts.Go(func() { s.startMany(fmt.Sprint("heavy", i), "{}", 15, 15) })
 	}
 	starts.Wait()
-	same(s.t, s.outcome(s.modest, "timer", "{}").Status, workflow.Completed)
-	same(s.t, s.outcome(s.greedy, "timer", "{}").Status, workflow.Completed)
+	same(s.t, s.outcome(s.modest, "timer", "{}").Status, runs.Completed)
+	same(s.t, s.outcome(s.greedy, "timer", "{}").Status, runs.Completed)
 }

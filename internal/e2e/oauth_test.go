@@ -14,10 +14,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/internal/testkit/node"
-	"github.com/fermata/fermata/workflow"
 )
 
 // signInToConsent opens a client's address as a stranger, who then signs in as an administrator.
@@ -36,7 +36,7 @@ func signInToConsent(t *testing.T, s *binary.Server, address string) *browser.Ta
 	return tab
 }
 
-func connectThroughOAuth(t *testing.T, s *binary.Server, client node.Package, endpoint string) workflow.Token {
+func connectThroughOAuth(t *testing.T, s *binary.Server, client node.Package, endpoint string) identity.Token {
 	t.Helper()
 	process := binary.Start(t, node.Command(t, "oauth.mjs", string(client), endpoint))
 	tab := signInToConsent(t, s, process.Await(`open (\S+)\n`)[1])
@@ -48,7 +48,7 @@ func connectThroughOAuth(t *testing.T, s *binary.Server, client node.Package, en
 	if leak := regexp.MustCompile(`fm[trc]_\w+`).FindString(s.Log()); leak != "" {
 		t.Errorf("the server logged %s", leak)
 	}
-	tokens := binary.JSON[workflow.TokenPage](s, "token", "list").Tokens
+	tokens := binary.JSON[identity.TokenPage](s, "token", "list").Tokens
 	if len(tokens) != 1 || tokens[0].Client == nil || !strings.Contains(s.Run("token", "list"), tokens[0].Client.RedirectURI) {
 		t.Fatalf("the list does not show the one authorization: %+v", tokens)
 	}

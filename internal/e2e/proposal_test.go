@@ -9,15 +9,17 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/fermata/fermata/internal/catalog"
+	"github.com/fermata/fermata/internal/review"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/internal/testkit/node"
-	"github.com/fermata/fermata/workflow"
 )
 
 // storeExpenses makes a run for each amount from 1 to 1,000. A reviewer rejects those that pause, but for pausedAmount.
-func storeExpenses(t *testing.T, s *binary.Server) []workflow.Result {
+func storeExpenses(t *testing.T, s *binary.Server) []runs.Result {
 	const clients = 20
-	runs, operator := make([]workflow.Result, 1000), &http.Client{Transport: withBearer(s.AdminToken)}
+	runs, operator := make([]runs.Result, 1000), &http.Client{Transport: withBearer(s.AdminToken)}
 	var all sync.WaitGroup
 	for first := range clients {
 		all.Go(func() {
@@ -43,7 +45,7 @@ func TestAnAgentProposesAndTheOperatorAccepts(t *testing.T) {
 	t.Parallel()
 	s := binary.Examples(t)
 	token := tokenWith(s, "--ruleset", "expense_approval,expense_risk", "--tools", "*,replay", "--logs", "read")
-	agent, runs := node.Connect(t, node.Client, s.URL+"/mcp", token.Secret), storeExpenses(t, s)
+	agent, ended := node.Connect(t, node.Client, s.URL+"/mcp", token.Secret), storeExpenses(t, s)
 	says := func(result node.Result, text string) {
 		t.Helper()
 		if !strings.Contains(result.Content[0].Text, text) {
@@ -51,7 +53,7 @@ func TestAnAgentProposesAndTheOperatorAccepts(t *testing.T) {
 		}
 	}
 	says(agent.Call("read_docs", map[string]any{"topic": "proposals"}, nil), "propose_ruleset")
-	var current workflow.RulesetInfo
+	var current catalog.RulesetInfo
 	agent.Call("get_ruleset", map[string]any{"name": "expense_risk"}, &current)
 
 	draft := strings.Replace(current.Source, "amount > 100", "amuont > 250", 1)
@@ -62,10 +64,10 @@ func TestAnAgentProposesAndTheOperatorAccepts(t *testing.T) {
 	draft = strings.Replace(draft, "amuont", suggestion, 1)
 	says(agent.Call("check_ruleset", map[string]any{"content": draft}, nil), "0 problems")
 
-	var proposal workflow.Proposal
+	var proposal review.Proposal
 	says(agent.Call("propose_ruleset", map[string]any{"content": draft, "rationale": "The limit is now 250."}, &proposal), "1000 stored runs: 850 same, 150 changed, 0 unknown")
 	var flips, named []string
-	for _, run := range runs[100:250] {
+	for _, run := range ended[100:250] {
 		flips = append(flips, run.RunID+" expense_risk/medium true")
 	}
 	for _, run := range proposal.Replay.Runs {
@@ -83,10 +85,10 @@ func TestAnAgentProposesAndTheOperatorAccepts(t *testing.T) {
 	s.Run("proposals", "accept", proposal.ID)
 	says(agent.Call("get_proposal", map[string]any{"id": proposal.ID}, nil), "is accepted")
 
-	var fresh, resumed workflow.Result
+	var fresh, resumed runs.Result
 	agent.Call("expense_approval", map[string]any{"employee": "Kim", "amount": pausedAmount}, &fresh)
 	same(t, outputsOf(t, fresh), `completed {"approved":true,"paid":150}`)
-	link := runs[pausedAmount-1].Form.URL
+	link := ended[pausedAmount-1].Form.URL
 	var form struct{ Description string }
 	agent.Call("read_form", map[string]any{"link": link}, &form)
 	same(t, strings.Contains(form.Description, "medium"), true)

@@ -11,10 +11,11 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/internal/testkit/mailbox"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -35,7 +36,7 @@ func TestAnAgentCannotGrantTheRefundThatItAskedFor(t *testing.T) {
 	t.Parallel()
 	tab, box := browser.Start(t), mailbox.Start(t, mailbox.Options{})
 	s := serveRefund(t, "--smtp", box.URL)
-	you := binary.JSON[workflow.SavedUser](s, "user", "add", "you@example.com", "--role", "admin")
+	you := binary.JSON[identity.SavedUser](s, "user", "add", "you@example.com", "--role", "admin")
 	token := tokenWith(s, "--ruleset", "refund", "--logs", "read", "--elicit", "--owner", "you@example.com").Secret
 	agent, withToken := goAgent(t, s.URL+"/mcp", token), &http.Client{Transport: withBearer(token)}
 
@@ -90,7 +91,7 @@ func TestAnAgentCannotGrantTheRefundThatItAskedFor(t *testing.T) {
 	for _, found := range formLink.FindAllString(given.String(), -1) {
 		same(t, s.URL+found, link)
 	}
-	same(t, runOverMCP(t, agent, "get_run", byID).Status, workflow.Paused)
+	same(t, runOverMCP(t, agent, "get_run", byID).Status, runs.Paused)
 
 	tab.Visit(you.PasswordURL)
 	tab.Type("[name=password]", staffSecret)
@@ -124,7 +125,7 @@ func TestATokensOwnerAnswersWithoutAnAccount(t *testing.T) {
 }
 
 // answeredBy is the kind and address of whoever first answered in a run.
-func answeredBy(s *binary.Server, run workflow.Result) string {
+func answeredBy(s *binary.Server, run runs.Result) string {
 	type event struct {
 		Type string
 		By   access.Actor

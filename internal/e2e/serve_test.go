@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
 func isGone(path string) bool {
@@ -49,7 +49,7 @@ func TestTheRulesFolderIsFollowed(t *testing.T) {
 	}
 	save("1")
 	s := binary.Serve(t, binary.Options{Flags: []string{"--rules", filepath.Dir(file)}})
-	answer := func() string { return outputsOf(t, binary.JSON[workflow.Result](s, "run", "answer")) }
+	answer := func() string { return outputsOf(t, binary.JSON[runs.Result](s, "run", "answer")) }
 	same(t, answer(), `completed {"n":1}`)
 
 	save("2")

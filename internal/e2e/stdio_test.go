@@ -6,14 +6,14 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
 func TestAStdioClientOutlastsARestart(t *testing.T) {
 	t.Parallel()
 	s := binary.Serve(t, binary.Options{Flags: []string{"--rules", binary.InRepository("examples")}})
-	token := binary.JSON[workflow.NewToken](s, "token", "create", "desktop", "--all-rulesets").Secret
+	token := binary.JSON[identity.NewToken](s, "token", "create", "desktop", "--all-rulesets").Secret
 	refused := func(code int, why string, flags ...string) {
 		t.Helper()
 		if got := s.Try(append([]string{"mcp", "--list-tools"}, flags...)...); got.Code != code || !strings.Contains(got.Stderr, why) {

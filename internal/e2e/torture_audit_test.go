@@ -14,8 +14,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fermata/fermata/internal/base/relay"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 )
 
 type auditedEvent struct{ ID, Type, Subject string }
@@ -31,22 +31,22 @@ func fetch[T any](t *testing.T, api client.Client, query map[string]string, path
 
 // auditRuns checks that the promised runs exist and no others, and returns each run's published events.
 func auditRuns(t *testing.T, api client.Client, load *tortureLoad) map[string][]auditedEvent {
-	runs, unpromised := map[string][]auditedEvent{}, 0
+	ended, unpromised := map[string][]auditedEvent{}, 0
 	for cursor, more := "", true; more; more = cursor != "" {
-		page := fetch[workflow.RunPage](t, api, map[string]string{"limit": "1000", "cursor": cursor}, "runs")
+		page := fetch[runs.RunPage](t, api, map[string]string{"limit": "1000", "cursor": cursor}, "runs")
 		for _, listed := range page.Runs {
-			if runs[listed.RunID] != nil {
+			if ended[listed.RunID] != nil {
 				t.Errorf("run %s is listed twice", listed.RunID)
 			}
 			p := load.promises[listed.RunID]
 			if p == nil {
-				if unpromised++; listed.Ruleset != "single" || listed.Status != workflow.Paused {
+				if unpromised++; listed.Ruleset != "single" || listed.Status != runs.Paused {
 					t.Errorf("nobody was told of the run %+v", listed)
 				}
-				runs[listed.RunID] = publishedEvents(t, api, listed.RunID)
+				ended[listed.RunID] = publishedEvents(t, api, listed.RunID)
 				continue
 			}
-			runs[listed.RunID] = auditRun(t, api, listed.RunID, p)
+			ended[listed.RunID] = auditRun(t, api, listed.RunID, p)
 		}
 		cursor = page.NextCursor
 	}
@@ -54,11 +54,11 @@ func auditRuns(t *testing.T, api client.Client, load *tortureLoad) map[string][]
 		t.Errorf("%d runs were never acknowledged, and only %d starts could have made them", unpromised, load.unsure)
 	}
 	for id, p := range load.promises {
-		if runs[id] == nil {
+		if ended[id] == nil {
 			t.Errorf("the acknowledged run %s is lost: %+v", id, p)
 		}
 	}
-	return runs
+	return ended
 }
 
 // A linkOutcome is what a reader of a shared link, or an answer to it, was told.
@@ -90,13 +90,13 @@ func auditHistories(t *testing.T, load *tortureLoad) {
 }
 
 func auditRun(t *testing.T, api client.Client, id string, p *promise) []auditedEvent {
-	run := fetch[workflow.Result](t, api, nil, "runs", id)
-	status, total, counts := workflow.Completed, any(p.n*10+p.answer), map[string]int{"run.started": 1, "run.completed": 1}
+	run := fetch[runs.Result](t, api, nil, "runs", id)
+	status, total, counts := runs.Completed, any(p.n*10+p.answer), map[string]int{"run.started": 1, "run.completed": 1}
 	switch {
 	case p.ruleset == "timers":
 		for range 3 { // each call returns at the next pause at the latest
 			if !run.Status.Ended() {
-				run = fetch[workflow.Result](t, api, map[string]string{"wait": "10"}, "runs", id)
+				run = fetch[runs.Result](t, api, map[string]string{"wait": "10"}, "runs", id)
 			}
 		}
 		total, counts["wait.ended"], counts["form.expired"], counts["effect.completed"] = p.n*10+2, 1, 1, 1
@@ -105,7 +105,7 @@ func auditRun(t *testing.T, api client.Client, id string, p *promise) []auditedE
 			t.Errorf("the link of run %s accepted %d answers, and has %d uses", id, p.accepted, sharedUses)
 		}
 	case p.answer == 0:
-		status, total, counts["run.completed"], counts["form.submitted"] = workflow.Paused, nil, 0, 0
+		status, total, counts["run.completed"], counts["form.submitted"] = runs.Paused, nil, 0, 0
 	case !p.linked:
 		counts["form.submitted"] = 1
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/surface/client"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -34,7 +34,7 @@ type tortureCall struct {
 
 // A tortureReply is a run's result or a form.
 type tortureReply struct {
-	workflow.Result
+	runs.Result
 	UsesLeft int `json:"uses_left"`
 }
 
@@ -190,7 +190,7 @@ func (l *tortureLoad) look(run tortureReply) tortureCall {
 }
 
 func (l *tortureLoad) answer(first tortureReply, answer int) tortureCall {
-	submission := workflow.Submission{Values: map[string]any{"value": answer}, ID: strconv.Itoa(answer)}
+	submission := runs.Submission{Values: map[string]any{"value": answer}, ID: strconv.Itoa(answer)}
 	request := client.Route(http.MethodPost, "forms", path.Base(first.Form.URL)).With(submission)
 	return tortureCall{request: request, then: func(run tortureReply, err error) {
 		origin := l.promises[first.RunID]

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/testkit/binary"
-	"github.com/fermata/fermata/workflow"
 )
 
 func TestAccountsFromFirstRunToRemoval(t *testing.T) {
@@ -37,7 +37,7 @@ func TestAccountsFromFirstRunToRemoval(t *testing.T) {
 	}
 
 	enter(s.SetUpURL, "root@example.com")
-	enter(binary.JSON[workflow.SavedUser](s, "user", "add", "lee@example.com", "--role", "ops").PasswordURL, "lee@example.com")
+	enter(binary.JSON[identity.SavedUser](s, "user", "add", "lee@example.com", "--role", "ops").PasswordURL, "lee@example.com")
 	add := s.Command("user", "add", "Kim@Example.com", "--role", "Finance", "--password-stdin")
 	add.Stdin = strings.NewReader("\ufeff two words \r\n")
 	if result := binary.Run(t, add); result.Stdout != "Saved kim@example.com (roles: finance).\n" {
@@ -57,7 +57,7 @@ func TestAccountsFromFirstRunToRemoval(t *testing.T) {
 		t.Error("a removed user is still signed in")
 	}
 	s.Run("user", "add", "lee@example.com", "--role", "")
-	users := binary.JSON[workflow.UserPage](s, "user", "list").Users
+	users := binary.JSON[identity.UserPage](s, "user", "list").Users
 	if len(users) != 2 || len(users[0].Roles) != 0 || !users[0].HasPassword || users[1].Roles[0] != "admin" {
 		t.Errorf("the users are %+v", users)
 	}

@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 
 	"github.com/fermata/fermata/eventlog"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
+	"github.com/fermata/fermata/internal/upkeep"
 	"github.com/fermata/fermata/workflow/effect"
 )
 
@@ -24,14 +26,14 @@ func (s *Server) openEngine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var cluster *workflow.Cluster
+	var cluster *upkeep.Cluster
 	if s.config.Cluster {
-		cluster = &workflow.Cluster{Conn: s.nats, Replicas: s.config.Replicas}
+		cluster = &upkeep.Cluster{Conn: s.nats, Replicas: s.config.Replicas}
 		if !stored {
 			token, stored = adminTokenPrefix+hex.EncodeToString(s.sharedSecret("admin token")), true
 		}
 	}
-	s.engine, err = workflow.Open(ctx, workflow.Config{
+	s.engine, err = services.Open(ctx, services.Config{
 		Dir:        s.config.Dir,
 		BaseURL:    s.info.BaseURL,
 		Key:        s.config.Key,
@@ -42,7 +44,7 @@ func (s *Server) openEngine(ctx context.Context) error {
 		Logger:     s.logger,
 		Listener:   s.intake,
 		Cluster:    cluster,
-		Observer:   workflow.Observer{Commit: s.observeCommit, Effect: s.observeEffect},
+		Observer:   runs.Observer{Commit: s.observeCommit, Effect: s.observeEffect},
 	})
 	if errors.Is(err, eventlog.ErrInUse) {
 		return fmt.Errorf("another server is using the data folder %s; stop it, or choose another with --data", s.config.Dir)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/internal/base/admission"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 )
 
 // An exchange is one request and its response, as the server watches them.
@@ -63,7 +63,7 @@ func (s *Server) supervise(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		x := &exchange{ResponseWriter: w, began: time.Now()}
 		ctx, span := s.tracing.startRequest(r)
-		ctx = workflow.WithRemoteAddress(ctx, s.config.Operations.TrustedProxies.clientOf(r))
+		ctx = identity.WithRemoteAddress(ctx, s.config.Operations.TrustedProxies.clientOf(r))
 		if s.config.Cluster {
 			ctx = eventlog.AsOf(ctx, x.began)
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/console"
 )
 
 // censusRest is how many times its own duration a census is kept, so that
@@ -28,7 +28,7 @@ type gauges struct {
 	server *Server
 
 	mu         sync.Mutex
-	census     workflow.Census
+	census     console.Census
 	freshUntil time.Time
 }
 
@@ -64,11 +64,11 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 	set(overdueGauge, census.TimerLag.Seconds())
 }
 
-func (g *gauges) recentCensus(ctx context.Context) (workflow.Census, error) {
+func (g *gauges) recentCensus(ctx context.Context) (console.Census, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if began := time.Now(); !began.Before(g.freshUntil) {
-		census, err := g.server.engine.Census(ctx)
+		census, err := g.server.engine.Console.Census(ctx)
 		if err != nil {
 			return census, err
 		}

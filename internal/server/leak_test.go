@@ -17,7 +17,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -179,17 +180,17 @@ func TestNoReaderFindsAPlantedValue(t *testing.T) {
 	})
 	ctx, e, operator := t.Context(), r.engine, access.Operator()
 	withToken := func(name string) (*reader, access.Principal) {
-		token, err := e.CreateToken(ctx, operator, workflow.TokenRequest{Name: name, Rate: new(0), Grant: access.Grant{AllRulesets: true, Logs: access.Read}})
+		token, err := e.Identity.CreateToken(ctx, operator, identity.TokenRequest{Name: name, Rate: new(0), Grant: access.Grant{AllRulesets: true, Logs: access.Read}})
 		must(t, err)
-		p, err := e.Authenticate(ctx, token.Secret)
+		p, err := e.Identity.Authenticate(ctx, token.Secret)
 		must(t, err)
 		return &reader{rig: r, name: name, headers: []string{"Authorization", "Bearer " + token.Secret}}, p
 	}
 	starter, agent := withToken("the starter")
 	onlooker, _ := withToken("another token")
-	_, err := e.SaveUser(ctx, operator, "root@example.com", workflow.UserRequest{Roles: []string{"admin"}, Password: "a long passphrase"})
+	_, err := e.Identity.SaveUser(ctx, operator, "root@example.com", identity.UserRequest{Roles: []string{"admin"}, Password: "a long passphrase"})
 	must(t, err)
-	session, err := e.SignIn(ctx, "root@example.com", "a long passphrase")
+	session, err := e.Identity.SignIn(ctx, "root@example.com", "a long passphrase")
 	must(t, err)
 	api := &reader{rig: r, name: "the operator"}
 	console := &reader{rig: r, name: "the console", headers: []string{"Authorization", "", "Cookie", "fermata_session=" + session.Secret}}
@@ -205,18 +206,18 @@ func TestNoReaderFindsAPlantedValue(t *testing.T) {
 	for seed := range drawn {
 		drawn[seed] = author{rand.New(rand.NewPCG(uint64(seed), 12)), far.URL}.ruleset(fmt.Sprint("drawn_", seed))
 	}
-	_, err = e.Publish(ctx, operator, append(drawn, ruleset.File{Path: "inner.yaml", Content: []byte(innerRuleset)})...)
+	_, err = e.Catalog.Publish(ctx, operator, append(drawn, ruleset.File{Path: "inner.yaml", Content: []byte(innerRuleset)})...)
 	must(t, err)
 	for seed, file := range drawn {
 		name := fmt.Sprint("drawn_", seed)
-		run, err := e.Start(ctx, agent, workflow.StartRequest{Ruleset: name, Inputs: map[string]any{
+		run, err := e.Runs.Start(ctx, agent, runs.StartRequest{Ruleset: name, Inputs: map[string]any{
 			"pw": planted(inSecretField, 1), "open": planted(inExposedKey, 2), "private": planted(inUnexposedKey, 3),
 			"card": map[string]any{"number": planted(inSecretField, 4)},
 			"rows": []any{map[string]any{"who": "Kim", "pin": planted(inSecretField, 5)}, map[string]any{"who": "Lee"}},
 		}})
-		for ; err == nil && !run.Status.Ended(); run, err = e.Run(ctx, operator, run.RunID, 0) {
+		for ; err == nil && !run.Status.Ended(); run, err = e.Runs.Run(ctx, operator, run.RunID, 0) {
 			if run.Form == nil {
-				_, err = e.Run(ctx, operator, run.RunID, 20*time.Millisecond)
+				_, err = e.Runs.Run(ctx, operator, run.RunID, 20*time.Millisecond)
 				must(t, err)
 				continue
 			}
@@ -225,8 +226,8 @@ func TestNoReaderFindsAPlantedValue(t *testing.T) {
 			api.get("/api/v1/forms/" + link)
 			starter.tool("read_form", map[string]any{"link": link})
 			onlooker.readRun(run.RunID)
-			answer := workflow.Submission{Values: map[string]any{"code": planted(inSecretField, 6)}}
-			_, err = e.Submit(ctx, access.User("root@example.com", "admin"), link, answer)
+			answer := runs.Submission{Values: map[string]any{"code": planted(inSecretField, 6)}}
+			_, err = e.Runs.Submit(ctx, access.User("root@example.com", "admin"), link, answer)
 			must(t, err)
 		}
 		must(t, err)

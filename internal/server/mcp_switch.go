@@ -20,7 +20,7 @@ func (s *Server) ifMCPIsOn(agents http.Handler) http.Handler {
 	var underWay sync.Map // *http.Request → context.CancelFunc
 	s.background(func(ctx context.Context) { s.endWhenOff(ctx, &underWay) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch on, err := s.engine.MCPEnabled(r.Context()); {
+		switch on, err := s.engine.Identity.MCPEnabled(r.Context()); {
 		case err != nil:
 			s.unavailable(w, err)
 		case !on:
@@ -50,7 +50,7 @@ func (s *Server) endWhenOff(ctx context.Context, underWay *sync.Map) {
 		if len(ends) == 0 {
 			continue
 		}
-		if on, err := s.engine.MCPEnabled(ctx); err == nil && !on {
+		if on, err := s.engine.Identity.MCPEnabled(ctx); err == nil && !on {
 			for _, end := range ends {
 				end()
 			}

@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 // metrics are counted as things happen. No label names a rule set, a token or
@@ -51,7 +51,7 @@ func newMetrics() *metrics {
 			Name: "fermata_http_request_duration_seconds", Help: "Time to answer a request, with any wait for its run.", Buckets: seconds,
 		}, []string{"method", "route"}),
 	}
-	for _, status := range workflow.Statuses {
+	for _, status := range runs.Statuses {
 		m.entered.WithLabelValues(string(status)) // so that the first one shows as an increase
 	}
 	return m
@@ -62,7 +62,7 @@ func (m *metrics) countRequest(method, route string, status int, took time.Durat
 	m.responses.WithLabelValues(method, route).Observe(took.Seconds())
 }
 
-func (s *Server) observeCommit(ctx context.Context, o workflow.Observation) {
+func (s *Server) observeCommit(ctx context.Context, o runs.Observation) {
 	s.tracing.record(ctx, "commit", o)
 	if o.Failed {
 		s.metrics.commitFailures.Inc()
@@ -74,7 +74,7 @@ func (s *Server) observeCommit(ctx context.Context, o workflow.Observation) {
 	}
 }
 
-func (s *Server) observeEffect(ctx context.Context, o workflow.Observation) {
+func (s *Server) observeEffect(ctx context.Context, o runs.Observation) {
 	s.tracing.record(ctx, "effect", o)
 	outcome := "ok"
 	if o.Failed {

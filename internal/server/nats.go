@@ -79,7 +79,7 @@ func (s *Server) embedNATS(context.Context) error {
 }
 
 func (s *Server) startRelay(context.Context) error {
-	s.relay = s.engine.Relay(s.nats)
+	s.relay = s.engine.Runs.Relay(s.nats)
 	s.background(s.relay.Run)
 	s.onStop(func() error {
 		if !s.nats.IsConnected() {

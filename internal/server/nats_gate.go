@@ -6,7 +6,7 @@ import (
 
 	"github.com/fermata/fermata/internal/base/relay"
 	"github.com/fermata/fermata/internal/server/broker"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -20,7 +20,7 @@ func Subject(ruleset string) string {
 
 // A natsGate turns a token into what it may do on the embedded NATS server.
 type natsGate struct {
-	engine *workflow.Engine
+	engine *services.All
 
 	mu sync.Mutex
 	// ended is by token id. Connections share a watch, since nothing says when one has left.
@@ -28,7 +28,7 @@ type natsGate struct {
 }
 
 func (g *natsGate) authenticate(token string) (broker.Access, bool) {
-	p, err := g.engine.Authenticate(context.Background(), token)
+	p, err := g.engine.Identity.Authenticate(context.Background(), token)
 	switch {
 	case err != nil || !p.Has(p.Grant.Logs, access.Read):
 		return broker.Access{}, false
@@ -49,7 +49,7 @@ func (g *natsGate) watch(p access.Principal) <-chan struct{} {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.ended[p.ID] == nil {
-		valid, release := g.engine.WhileValid(context.Background(), p)
+		valid, release := g.engine.Identity.WhileValid(context.Background(), p)
 		g.ended[p.ID] = valid.Done()
 		context.AfterFunc(valid, func() {
 			release()

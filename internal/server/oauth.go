@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/server/oauth"
 	"github.com/fermata/fermata/mcp"
-	"github.com/fermata/fermata/workflow"
 )
 
 func (s *Server) newMCP() *mcp.Handler {
@@ -27,6 +27,6 @@ func (s *Server) mountOAuth(mux *http.ServeMux) {
 	mux.Handle("/oauth/authorize", s.ifMCPIsOn(pages))
 }
 
-func (s *Server) readAuthorization(ctx context.Context, query url.Values) (workflow.AuthorizationRequest, error) {
+func (s *Server) readAuthorization(ctx context.Context, query url.Values) (identity.AuthorizationRequest, error) {
 	return oauth.NewReader(s.engine, s.config.AllowHosts).Read(ctx, query)
 }

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 const askRuleset = `
@@ -124,7 +124,7 @@ func (r *rig) want(status int, method, path, body string, headers ...string) rep
 
 const startPath = "/api/v1/rulesets/ask/runs"
 
-func (r *rig) pause(note string, headers ...string) (run workflow.Result) {
+func (r *rig) pause(note string, headers ...string) (run runs.Result) {
 	r.t.Helper()
 	must(r.t, json.Unmarshal([]byte(r.want(200, "POST", startPath, `{"inputs":{"note":"`+note+`"}}`, headers...).body), &run))
 	return run

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/catalog"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -59,11 +59,11 @@ func (s *Server) publishRules(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	before, err := s.engine.Rulesets(ctx, access.Operator(), "")
+	before, err := s.engine.Catalog.Rulesets(ctx, access.Operator(), "")
 	if err != nil {
 		return err
 	}
-	result, err := s.engine.SyncFolder(ctx, files)
+	result, err := s.engine.Catalog.SyncFolder(ctx, files)
 	if err != nil {
 		return err
 	}
@@ -95,10 +95,10 @@ func (s *Server) logProblems(problems ruleset.Problems) {
 }
 
 // logSwitches tells of the rule sets whose files have gone or come back.
-func (s *Server) logSwitches(ctx context.Context, before []workflow.RulesetInfo) error {
-	after, err := s.engine.Rulesets(ctx, access.Operator(), "")
+func (s *Server) logSwitches(ctx context.Context, before []catalog.RulesetInfo) error {
+	after, err := s.engine.Catalog.Rulesets(ctx, access.Operator(), "")
 	for _, set := range after {
-		switch i := slices.IndexFunc(before, func(old workflow.RulesetInfo) bool { return old.Name == set.Name }); {
+		switch i := slices.IndexFunc(before, func(old catalog.RulesetInfo) bool { return old.Name == set.Name }); {
 		case i < 0 || before[i].Enabled == set.Enabled:
 		case set.Enabled:
 			s.logger.Info("enabled", "ruleset", set.Name, "cause", "its file is back in the rules folder")

@@ -17,7 +17,7 @@ import (
 	"github.com/fermata/fermata/internal/base/relay"
 	"github.com/fermata/fermata/internal/server/broker"
 	"github.com/fermata/fermata/internal/server/intake"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 )
 
 // A Server is a running Fermata.
@@ -27,7 +27,7 @@ type Server struct {
 	info      Info
 	base      *url.URL
 	listeners []net.Listener
-	engine    *workflow.Engine
+	engine    *services.All
 	relay     *relay.Relay
 
 	limits  limits

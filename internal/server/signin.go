@@ -9,9 +9,10 @@ import (
 	"net/netip"
 	"net/url"
 
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/mcp"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -40,7 +41,7 @@ func (c SignIn) Check() error {
 }
 
 // Engine is for a command that runs the server in its own process.
-func (s *Server) Engine() *workflow.Engine { return s.engine }
+func (s *Server) Engine() *services.All { return s.engine }
 
 func (s *Server) pages() http.Handler {
 	return ui.Handler(s.engine, ui.Options{
@@ -51,14 +52,14 @@ func (s *Server) pages() http.Handler {
 
 // offerSetUp tells the operator how to get in: after a restore, or while there is no administrator.
 func (s *Server) offerSetUp(ctx context.Context) error {
-	held, err := s.engine.Held(ctx, access.Operator(), workflow.Page{Limit: 1})
+	held, err := s.engine.Upkeep.Held(ctx, access.Operator(), journal.Page{Limit: 1})
 	if err != nil {
 		return err
 	}
 	if len(held.Held) > 0 {
 		s.logger.Warn("users, tokens or links are on hold since a restore; run: fermata held list, then fermata held release --all")
 	}
-	if s.info.SetUpURL, err = s.engine.SetUpLink(ctx); s.info.SetUpURL == "" {
+	if s.info.SetUpURL, err = s.engine.Identity.SetUpLink(ctx); s.info.SetUpURL == "" {
 		return err
 	}
 	if terminal := s.config.SignIn.Terminal; terminal != nil {

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
 )
 
 const (
@@ -48,7 +48,7 @@ func (b *meteredBody) Read(p []byte) (n int, err error) {
 	b.waiting.Store(false)
 	b.whole.Store(errors.Is(b.err, io.EOF))
 	// What is longer than a request may be is a file, and goes to disk as it arrives.
-	owed := min(int64(n), max(0, workflow.MaxRequestBytes-b.read))
+	owed := min(int64(n), max(0, host.MaxRequestBytes-b.read))
 	b.read += int64(n)
 	if err := b.response.pass.Spend(owed); err != nil {
 		n, b.err = 0, err

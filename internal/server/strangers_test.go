@@ -13,7 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
+	"github.com/fermata/fermata/internal/triggers"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -108,11 +109,11 @@ func TestTheStrangerWhoHoldsMostMakesWay(t *testing.T) {
 
 func TestABodyOfTooManyValuesIsRefusedOnEveryRoute(t *testing.T) {
 	r := newRig(t, func(c *Config, _ *limits) { withHook(t, c) })
-	var started workflow.WebhookResult
+	var started triggers.WebhookResult
 	must(t, json.Unmarshal([]byte(r.deliver("{}").body), &started))
-	waiting, err := r.engine.RunOutline(t.Context(), access.Operator(), started.RunID)
+	waiting, err := r.engine.Runs.RunOutline(t.Context(), access.Operator(), started.RunID)
 	must(t, err)
-	dense := "[" + strings.Repeat(`{"":0},`, workflow.MaxRequestBytes/24) + "0]"
+	dense := "[" + strings.Repeat(`{"":0},`, host.MaxRequestBytes/24) + "0]"
 	for route, got := range map[string]reply{
 		"callback": r.call("POST", "/r/"+path.Base(waiting.Links[0].URL), dense),
 		"webhook":  r.deliver(dense),

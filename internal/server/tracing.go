@@ -18,7 +18,7 @@ import (
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 )
 
 // traceGrace is how long shutdown waits for the collector.
@@ -97,7 +97,7 @@ func endRequest(span trace.Span, method, route string, status int) {
 }
 
 // record makes the span of an attempt that has just ended. It leaves out why one failed: that may quote a value.
-func (t tracing) record(ctx context.Context, kind string, o workflow.Observation) {
+func (t tracing) record(ctx context.Context, kind string, o runs.Observation) {
 	if t.tracer == nil {
 		return
 	}

@@ -22,7 +22,7 @@ func RewriteNATS(ctx context.Context, dir string, erase func(*nats.Conn) error) 
 }
 
 func (s *Server) startUpkeep(context.Context) error {
-	s.background(func(ctx context.Context) { s.engine.Tidy(ctx, s.config.Upkeep.Retention) })
+	s.background(func(ctx context.Context) { s.engine.Upkeep.Tidy(ctx, s.config.Upkeep.Retention) })
 	return nil
 }
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/examples"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/effect"
 	"github.com/fermata/fermata/workflow/ruleset"
@@ -20,19 +20,19 @@ import (
 const AdminToken = "admin-token-of-the-tests"
 
 // Engine opens an engine on a temporary folder, with the examples and the given rule sets published.
-func Engine(t testing.TB, sources ...string) *workflow.Engine {
+func Engine(t testing.TB, sources ...string) *services.All {
 	t.Helper()
 	return open(t, "", sources)
 }
 
 // Serve is Engine with a server on loopback, whose address is the engine's base URL.
-func Serve(t testing.TB, handler func(*workflow.Engine) http.Handler, sources ...string) *workflow.Engine {
+func Serve(t testing.TB, handler func(*services.All) http.Handler, sources ...string) *services.All {
 	t.Helper()
 	return ServeUnder(t, "", handler, sources...)
 }
 
 // ServeUnder is Serve with a path, such as /flows, in the base URL. The handler gets paths without it.
-func ServeUnder(t testing.TB, path string, handler func(*workflow.Engine) http.Handler, sources ...string) *workflow.Engine {
+func ServeUnder(t testing.TB, path string, handler func(*services.All) http.Handler, sources ...string) *services.All {
 	t.Helper()
 	server := httptest.NewUnstartedServer(nil)
 	e := open(t, "http://"+server.Listener.Addr().String()+path, sources)
@@ -46,7 +46,7 @@ func ServeUnder(t testing.TB, path string, handler func(*workflow.Engine) http.H
 	return e
 }
 
-func open(t testing.TB, baseURL string, sources []string) *workflow.Engine {
+func open(t testing.TB, baseURL string, sources []string) *services.All {
 	t.Helper()
 	check := func(err error) {
 		t.Helper()
@@ -54,7 +54,7 @@ func open(t testing.TB, baseURL string, sources []string) *workflow.Engine {
 			t.Fatal(err)
 		}
 	}
-	e, err := workflow.Open(t.Context(), workflow.Config{
+	e, err := services.Open(t.Context(), services.Config{
 		Dir: t.TempDir(), BaseURL: baseURL, AdminToken: AdminToken,
 		Actions: effect.Standard([]string{"127.0.0.1"}, nil, nil), Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	})
@@ -69,13 +69,13 @@ func open(t testing.TB, baseURL string, sources []string) *workflow.Engine {
 		check(err)
 		files = append(files, ruleset.File{Path: name, Content: content})
 	}
-	_, err = e.Publish(t.Context(), access.Operator(), files...)
+	_, err = e.Catalog.Publish(t.Context(), access.Operator(), files...)
 	check(err)
 	if files = nil; len(sources) > 0 { // apart, since one may replace an example
 		for i, source := range sources {
 			files = append(files, ruleset.File{Path: fmt.Sprintf("%d.yaml", i), Content: []byte(source)})
 		}
-		_, err = e.Publish(t.Context(), access.Operator(), files...)
+		_, err = e.Catalog.Publish(t.Context(), access.Operator(), files...)
 		check(err)
 	}
 	return e

@@ -12,13 +12,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
 // Handler serves /api/v1/..., /r/{token} and /hooks/{ruleset}. It expects paths
 // without the base URL's own path.
-func Handler(e *workflow.Engine) http.Handler {
+func Handler(e *services.All) http.Handler {
 	resources := []resource{
 		rulesetRoutes(e),
 		ruleRoutes(e),
@@ -37,7 +37,7 @@ func Handler(e *workflow.Engine) http.Handler {
 	return serve(e, append(resources, serverRoutes(e, resources)))
 }
 
-func serve(e *workflow.Engine, resources []resource) http.Handler {
+func serve(e *services.All, resources []resource) http.Handler {
 	paths := map[string]methods{}
 	for _, resource := range resources {
 		for _, route := range resource.routes {
@@ -72,7 +72,7 @@ func serve(e *workflow.Engine, resources []resource) http.Handler {
 // methods holds the routes of one path.
 type methods map[string]*route
 
-func (m methods) handler(e *workflow.Engine) http.HandlerFunc {
+func (m methods) handler(e *services.All) http.HandlerFunc {
 	if get := m[http.MethodGet]; get != nil {
 		m[http.MethodHead] = get
 	}

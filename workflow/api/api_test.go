@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
 )
 
 func TestUnknownRoutesAndMethodsAreProblems(t *testing.T) {
@@ -37,7 +37,7 @@ func TestBadBodiesNameTheCauseAndStartNothing(t *testing.T) {
 	c.call(start+"?wait=soon", `{"inputs": {"amount": 1}}`).refuses(400, "malformed", "wait")
 	c.call("POST rulesets/nothing/runs", "").refuses(404, "not_found")
 
-	large := `{"inputs": {"amount": 1}}` + strings.Repeat(" ", workflow.MaxRequestBytes)
+	large := `{"inputs": {"amount": 1}}` + strings.Repeat(" ", host.MaxRequestBytes)
 	c.call(start, large).refuses(413, "too_large", "4 MiB")
 	c.stream(start, io.MultiReader(strings.NewReader(large))).refuses(413, "too_large", "4 MiB") // of unknown length
 	c.call("GET runs", "").is(200).has("runs", "[]")

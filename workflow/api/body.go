@@ -13,9 +13,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/fermata/fermata/internal/base/admission"
+	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/suggest"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -47,7 +47,7 @@ func (b *boundedBody) tooLarge() error {
 	return fault.New(fault.TooLarge, "the request's body is larger than the limit of %d MiB", b.limit>>20)
 }
 
-func (c *call) readBody() ([]byte, error) { return io.ReadAll(c.body(workflow.MaxRequestBytes)) }
+func (c *call) readBody() ([]byte, error) { return io.ReadAll(c.body(host.MaxRequestBytes)) }
 
 // mediaType is the body's type without its parameters, in lower case.
 func (c *call) mediaType() string {

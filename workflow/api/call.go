@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -23,15 +24,15 @@ type call struct {
 }
 
 // admit finds the caller, and counts the request against its rate.
-func (c *call) admit(e *workflow.Engine) (err error) {
+func (c *call) admit(e *services.All) (err error) {
 	secret := c.Header.Get("X-Api-Key")
 	if scheme, token, _ := strings.Cut(c.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		secret = strings.TrimSpace(token)
 	}
-	if c.by, err = e.Authenticate(c.ctx, secret); err != nil {
+	if c.by, err = e.Identity.Authenticate(c.ctx, secret); err != nil {
 		return err
 	}
-	return e.Charge(c.by)
+	return e.Identity.Charge(c.by)
 }
 
 func (c *call) query(name string) string {
@@ -46,9 +47,9 @@ func badParameter(name, expected string) error {
 }
 
 // paged is the endpoint of a list. Its route has the parameters of [paging].
-func paged[Reply any](f func(*call, workflow.Page) (Reply, error)) endpoint {
+func paged[Reply any](f func(*call, journal.Page) (Reply, error)) endpoint {
 	return gives(func(c *call) (none Reply, err error) {
-		page := workflow.Page{Cursor: c.query("cursor")}
+		page := journal.Page{Cursor: c.query("cursor")}
 		if limit := c.query("limit"); limit != "" {
 			if page.Limit, err = strconv.Atoi(limit); err != nil {
 				return none, badParameter("limit", "a whole number from 1 to 1000")

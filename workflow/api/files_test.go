@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
 )
 
 func (r reply) downloads(disposition, content string) {
@@ -42,7 +42,7 @@ func TestRefusedFilesStoreNothing(t *testing.T) {
 			t.Errorf("%s: %d %s", path, r.status, r.body)
 		}
 	}
-	c.stream("PUT files/storage/large", io.LimitReader(rand.NewChaCha8([32]byte{}), workflow.MaxFileBytes+1)).refuses(413, "too_large", "50 MiB")
+	c.stream("PUT files/storage/large", io.LimitReader(rand.NewChaCha8([32]byte{}), host.MaxFileBytes+1)).refuses(413, "too_large", "50 MiB")
 	c.call("GET files/storage", "").is(200).has("files", "[]")
 	agent.call("PUT files/storage/invoices/2025/a", "a").is(200)
 }

@@ -1,6 +1,10 @@
 package api
 
-import "github.com/fermata/fermata/workflow"
+import (
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
+)
 
 type (
 	extendRequest struct {
@@ -14,38 +18,40 @@ type (
 	}
 )
 
-func formRoutes(e *workflow.Engine) resource {
+func formRoutes(e *services.All) resource {
 	const one = v1 + "/forms/{token}"
 	return resource{"forms", []route{{
 		method: "GET", path: v1 + "/forms", id: "listForms", summary: "List open forms, soonest deadline first",
 		parameters: paging(),
-		endpoint:   paged(func(c *call, page workflow.Page) (workflow.FormPage, error) { return e.Forms(c.ctx, c.by, page) }),
+		endpoint:   paged(func(c *call, page journal.Page) (runs.FormPage, error) { return e.Runs.Forms(c.ctx, c.by, page) }),
 	}, {
 		method: "GET", path: one, id: "readForm", summary: "Read a form; this changes nothing",
-		endpoint: gives(func(c *call) (*workflow.Form, error) { return e.Form(c.ctx, c.by, c.PathValue("token")) }),
+		endpoint: gives(func(c *call) (*runs.Form, error) { return e.Runs.Form(c.ctx, c.by, c.PathValue("token")) }),
 	}, {
 		method: "POST", path: one, id: "submitForm", summary: "Answer a form and wait for the run to pause or end",
-		endpoint: exchanges(func(c *call, s workflow.Submission) (workflow.Result, error) {
-			return e.Submit(c.ctx, c.by, c.PathValue("token"), s)
+		endpoint: exchanges(func(c *call, s runs.Submission) (runs.Result, error) {
+			return e.Runs.Submit(c.ctx, c.by, c.PathValue("token"), s)
 		}),
 	}, {
 		method: "POST", path: one + "/extend", id: "extendForm", summary: "Move a form's deadline; a run id may stand for the token",
-		endpoint: exchanges(func(c *call, r extendRequest) (workflow.OpenForm, error) {
-			return e.Extend(c.ctx, c.by, c.PathValue("token"), r.Until)
+		endpoint: exchanges(func(c *call, r extendRequest) (runs.OpenForm, error) {
+			return e.Runs.Extend(c.ctx, c.by, c.PathValue("token"), r.Until)
 		}),
 	}, {
 		method: "POST", path: one + "/revoke", id: "revokeLink", summary: "Replace a form's link; a run id may stand for the token",
-		endpoint: gives(func(c *call) (workflow.OpenForm, error) { return e.RevokeLink(c.ctx, c.by, c.PathValue("token")) }),
+		endpoint: gives(func(c *call) (runs.OpenForm, error) { return e.Runs.RevokeLink(c.ctx, c.by, c.PathValue("token")) }),
 	}, {
 		method: "POST", path: one + "/hand-over", id: "handOverForm", summary: "Hand a form to another person",
-		endpoint: takes(func(c *call, r handOverRequest) error { return e.HandOver(c.ctx, c.by, c.PathValue("token"), r.To) }),
+		endpoint: takes(func(c *call, r handOverRequest) error {
+			return e.Runs.HandOver(c.ctx, c.by, c.PathValue("token"), r.To)
+		}),
 	}, {
 		method: "POST", path: one + "/take-back", id: "takeBackForm", summary: "Take back a form that you handed over",
-		endpoint: does(func(c *call) error { return e.TakeBack(c.ctx, c.by, c.PathValue("token")) }),
+		endpoint: does(func(c *call) error { return e.Runs.TakeBack(c.ctx, c.by, c.PathValue("token")) }),
 	}, {
 		method: "POST", path: one + "/reassign", id: "reassignForm", summary: "Replace a form's assignees; a run id may stand for the token",
-		endpoint: exchanges(func(c *call, r reassignRequest) (workflow.ReassignedForm, error) {
-			return e.Reassign(c.ctx, c.by, c.PathValue("token"), r.Assignees)
+		endpoint: exchanges(func(c *call, r reassignRequest) (runs.ReassignedForm, error) {
+			return e.Runs.Reassign(c.ctx, c.by, c.PathValue("token"), r.Assignees)
 		}),
 	}}}
 }

@@ -6,7 +6,9 @@ import (
 	"mime/multipart"
 	"reflect"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/host"
+	"github.com/fermata/fermata/internal/catalog"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -17,17 +19,17 @@ const multipartType = "multipart/form-data"
 
 type (
 	rulesetList struct {
-		Rulesets []workflow.RulesetInfo `json:"rulesets"`
+		Rulesets []catalog.RulesetInfo `json:"rulesets"`
 	}
 	versionList struct {
-		Versions []workflow.RulesetVersion `json:"versions"`
+		Versions []catalog.RulesetVersion `json:"versions"`
 	}
 	publishedOne struct {
-		workflow.PublishedRuleset
+		catalog.PublishedRuleset
 		Warnings ruleset.Problems `json:"warnings,omitempty"`
 	}
 	sourceFiles struct {
-		Files []workflow.SourceFile `json:"files"`
+		Files []catalog.SourceFile `json:"files"`
 	}
 	sourceUploads struct {
 		Files []string `json:"files" jsonschema:"One part for each file."`
@@ -37,26 +39,28 @@ type (
 	}
 )
 
-func rulesetRoutes(e *workflow.Engine) resource {
+func rulesetRoutes(e *services.All) resource {
 	const all, one = v1 + "/rulesets", v1 + "/rulesets/{name}"
 	setEnabled := func(on bool) endpoint {
-		return gives(func(c *call) (workflow.RulesetInfo, error) { return e.SetEnabled(c.ctx, c.by, c.PathValue("name"), on) })
+		return gives(func(c *call) (catalog.RulesetInfo, error) {
+			return e.Catalog.SetEnabled(c.ctx, c.by, c.PathValue("name"), on)
+		})
 	}
 	return resource{"rulesets", []route{{
 		method: "GET", path: all, id: "listRulesets", summary: "List rule sets",
 		parameters: []parameter{query("query", "string", "Words to look for.")},
 		endpoint: gives(func(c *call) (rulesetList, error) {
-			found, err := e.Rulesets(c.ctx, c.by, c.query("query"))
-			return rulesetList{append([]workflow.RulesetInfo{}, found...)}, err
+			found, err := e.Catalog.Rulesets(c.ctx, c.by, c.query("query"))
+			return rulesetList{append([]catalog.RulesetInfo{}, found...)}, err
 		}),
 	}, {
 		method: "POST", path: all, id: "publishRulesets", summary: "Publish several rule sets, all or none",
-		endpoint: gives(func(c *call) (workflow.Published, error) {
+		endpoint: gives(func(c *call) (catalog.Published, error) {
 			files, err := c.readSources()
 			if err != nil {
-				return workflow.Published{}, err
+				return catalog.Published{}, err
 			}
-			return e.Publish(c.ctx, c.by, files...)
+			return e.Catalog.Publish(c.ctx, c.by, files...)
 		}).taking(sourcesContent),
 	}, {
 		method: "PUT", path: one, id: "publishRuleset", summary: "Publish a rule set from its YAML or JSON",
@@ -69,7 +73,7 @@ func rulesetRoutes(e *workflow.Engine) resource {
 				return publishedOne{}, fault.New(fault.TooLarge, "the file is larger than the limit of %d KiB", maxSourceBytes>>10)
 			}
 			name := c.PathValue("name")
-			published, err := e.PublishAs(c.ctx, c.by, name, ruleset.File{Path: name + ".yaml", Content: source})
+			published, err := e.Catalog.PublishAs(c.ctx, c.by, name, ruleset.File{Path: name + ".yaml", Content: source})
 			if err != nil {
 				return publishedOne{}, err
 			}
@@ -77,10 +81,10 @@ func rulesetRoutes(e *workflow.Engine) resource {
 		}).taking(content{"application/yaml": nil, jsonType: nil}),
 	}, {
 		method: "GET", path: one, id: "getRuleset", summary: "Read a rule set",
-		endpoint: gives(func(c *call) (workflow.RulesetInfo, error) { return e.Ruleset(c.ctx, c.by, c.PathValue("name")) }),
+		endpoint: gives(func(c *call) (catalog.RulesetInfo, error) { return e.Catalog.Ruleset(c.ctx, c.by, c.PathValue("name")) }),
 	}, {
 		method: "DELETE", path: one, id: "deleteRuleset", summary: "Delete a rule set; its open runs still finish",
-		endpoint: does(func(c *call) error { return e.DeleteRuleset(c.ctx, c.by, c.PathValue("name")) }),
+		endpoint: does(func(c *call) error { return e.Catalog.DeleteRuleset(c.ctx, c.by, c.PathValue("name")) }),
 	}, {
 		method: "POST", path: one + "/enable", id: "enableRuleset", summary: "Let a rule set start again",
 		endpoint: setEnabled(true),
@@ -90,13 +94,13 @@ func rulesetRoutes(e *workflow.Engine) resource {
 	}, {
 		method: "GET", path: one + "/versions", id: "listVersions", summary: "List a rule set's versions",
 		endpoint: gives(func(c *call) (versionList, error) {
-			versions, err := e.Versions(c.ctx, c.by, c.PathValue("name"))
+			versions, err := e.Catalog.Versions(c.ctx, c.by, c.PathValue("name"))
 			return versionList{versions}, err
 		}),
 	}, {
 		method: "POST", path: one + "/rollback", id: "rollBackRuleset", summary: "Make an earlier version the current one",
-		endpoint: exchanges(func(c *call, r rollbackRequest) (workflow.RulesetInfo, error) {
-			return e.Rollback(c.ctx, c.by, c.PathValue("name"), r.Version)
+		endpoint: exchanges(func(c *call, r rollbackRequest) (catalog.RulesetInfo, error) {
+			return e.Catalog.Rollback(c.ctx, c.by, c.PathValue("name"), r.Version)
 		}),
 	}}}
 }
@@ -106,7 +110,7 @@ var sourcesContent = content{jsonType: reflect.TypeFor[sourceFiles](), multipart
 
 func (c *call) readSources() ([]ruleset.File, error) {
 	if c.mediaType() == multipartType {
-		c.Body = io.NopCloser(c.body(workflow.MaxRequestBytes))
+		c.Body = io.NopCloser(c.body(host.MaxRequestBytes))
 		parts, err := c.MultipartReader()
 		if err != nil {
 			return nil, badMultipart(err)
@@ -117,7 +121,7 @@ func (c *call) readSources() ([]ruleset.File, error) {
 	return filesOf(sources.Files), err
 }
 
-func filesOf(sources []workflow.SourceFile) (files []ruleset.File) {
+func filesOf(sources []catalog.SourceFile) (files []ruleset.File) {
 	for _, f := range sources {
 		files = append(files, ruleset.File{Path: f.Path, Content: []byte(f.Content)})
 	}

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/services"
 )
 
 type (
@@ -19,7 +21,7 @@ type (
 	}
 )
 
-func runRoutes(e *workflow.Engine) resource {
+func runRoutes(e *services.All) resource {
 	const one = v1 + "/runs/{id}"
 	return resource{"runs", []route{{
 		method: "POST", path: v1 + "/rulesets/{name}/runs", id: "startRun", summary: "Start a run and wait for it to pause or end",
@@ -27,53 +29,53 @@ func runRoutes(e *workflow.Engine) resource {
 			query("wait", "boolean", "With false, answer 202 at once."),
 			{"header", "Idempotency-Key", "string", "A repeat with the same key returns the first run."},
 		},
-		endpoint: exchanges(func(c *call, r startRequest) (workflow.Result, error) {
-			start := workflow.StartRequest{Ruleset: c.PathValue("name"), Inputs: r.Inputs, IdempotencyKey: c.Header.Get("Idempotency-Key")}
+		endpoint: exchanges(func(c *call, r startRequest) (runs.Result, error) {
+			start := runs.StartRequest{Ruleset: c.PathValue("name"), Inputs: r.Inputs, IdempotencyKey: c.Header.Get("Idempotency-Key")}
 			switch strings.ToLower(c.query("wait")) {
 			case "", "true", "1":
 			case "false", "0":
 				start.NoWait, c.status = true, http.StatusAccepted
 			default:
-				return workflow.Result{}, badParameter("wait", "true or false")
+				return runs.Result{}, badParameter("wait", "true or false")
 			}
-			return e.Start(c.ctx, c.by, start)
+			return e.Runs.Start(c.ctx, c.by, start)
 		}).orAnswering(http.StatusAccepted),
 	}, {
 		method: "GET", path: v1 + "/runs", id: "listRuns", summary: "List runs, newest first",
 		parameters: paging(query("ruleset", "string", "Only runs of this rule set."), query("status", "string", "Only runs with this status.")),
-		endpoint: paged(func(c *call, page workflow.Page) (workflow.RunPage, error) {
-			status := workflow.Status(strings.ToLower(c.query("status")))
-			return e.Runs(c.ctx, c.by, workflow.RunFilter{Ruleset: c.query("ruleset"), Status: status, Page: page})
+		endpoint: paged(func(c *call, page journal.Page) (runs.RunPage, error) {
+			status := runs.Status(strings.ToLower(c.query("status")))
+			return e.Runs.List(c.ctx, c.by, runs.RunFilter{Ruleset: c.query("ruleset"), Status: status, Page: page})
 		}),
 	}, {
 		method: "GET", path: one, id: "getRun", summary: "Read a run's result",
 		parameters: []parameter{query("wait", "number", "Seconds, up to 50, to wait for the run to end or reach a new pause.")},
-		endpoint: gives(func(c *call) (workflow.Result, error) {
+		endpoint: gives(func(c *call) (runs.Result, error) {
 			wait, err := c.waitTime()
 			if err != nil {
-				return workflow.Result{}, err
+				return runs.Result{}, err
 			}
-			return e.Run(c.ctx, c.by, c.PathValue("id"), wait)
+			return e.Runs.Run(c.ctx, c.by, c.PathValue("id"), wait)
 		}),
 	}, {
 		method: "GET", path: one + "/detail", id: "getRunDetail", summary: "Read a run with its starter, context and files",
-		endpoint: gives(func(c *call) (workflow.RunDetail, error) { return e.RunDetail(c.ctx, c.by, c.PathValue("id")) }),
+		endpoint: gives(func(c *call) (runs.RunDetail, error) { return e.Runs.RunDetail(c.ctx, c.by, c.PathValue("id")) }),
 	}, {
 		method: "GET", path: one + "/events", id: "listEvents", summary: "List a run's events, oldest first",
 		parameters: paging(),
-		endpoint: paged(func(c *call, page workflow.Page) (workflow.EventPage, error) {
-			return e.Events(c.ctx, c.by, c.PathValue("id"), page)
+		endpoint: paged(func(c *call, page journal.Page) (runs.EventPage, error) {
+			return e.Runs.Events(c.ctx, c.by, c.PathValue("id"), page)
 		}),
 	}, {
 		method: "POST", path: one + "/cancel", id: "cancelRun", summary: "Cancel a run",
-		endpoint: gives(func(c *call) (workflow.Result, error) { return e.Cancel(c.ctx, c.by, c.PathValue("id")) }),
+		endpoint: gives(func(c *call) (runs.Result, error) { return e.Runs.Cancel(c.ctx, c.by, c.PathValue("id")) }),
 	}, {
 		method: "POST", path: one + "/retry", id: "retryRun", summary: "Resume a failed run at the action that failed",
-		endpoint: gives(func(c *call) (workflow.Result, error) { return e.Retry(c.ctx, c.by, c.PathValue("id")) }),
+		endpoint: gives(func(c *call) (runs.Result, error) { return e.Runs.Retry(c.ctx, c.by, c.PathValue("id")) }),
 	}, {
 		method: "POST", path: one + "/log", id: "addLogEntry", summary: "Write to a run's log",
 		endpoint: takes(func(c *call, entry logEntry) error {
-			return e.AddLogEntry(c.ctx, c.by, c.PathValue("id"), entry.Level, entry.Message)
+			return e.Runs.AddLogEntry(c.ctx, c.by, c.PathValue("id"), entry.Level, entry.Message)
 		}),
 	}}}
 }

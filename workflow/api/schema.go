@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -60,10 +60,10 @@ var dateTime = &jsonschema.Schema{Type: "string", Format: "date-time"}
 
 // unreflected holds what reflection cannot see.
 var unreflected = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[time.Time]():       dateTime,
-	reflect.TypeFor[workflow.Status](): oneOf(workflow.Statuses...),
-	reflect.TypeFor[access.Level]():    oneOf(access.None, access.Read, access.Write),
-	reflect.TypeFor[workflow.Event](): {
+	reflect.TypeFor[time.Time]():    dateTime,
+	reflect.TypeFor[runs.Status]():  oneOf(runs.Statuses...),
+	reflect.TypeFor[access.Level](): oneOf(access.None, access.Read, access.Write),
+	reflect.TypeFor[runs.Event](): {
 		Type: "object", Description: "Its other keys depend on its type.", Required: []string{"id", "type", "time"},
 		Properties:           map[string]*jsonschema.Schema{"id": {Type: "string"}, "type": {Type: "string"}, "time": dateTime},
 		AdditionalProperties: &jsonschema.Schema{},

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 )
 
 // serverRoutes serves the OpenAPI document, and describes in it what the
 // server's other handlers serve.
-func serverRoutes(e *workflow.Engine, others []resource) resource {
+func serverRoutes(e *services.All, others []resource) resource {
 	var server resource
 	document := sync.OnceValue(func() object { return openAPI(e.BaseURL(), append(slices.Clip(others), server)) })
 	probe := endpoint{status: http.StatusOK, reply: content{"text/plain": nil}}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/api"
 	"github.com/fermata/fermata/workflow/effect"
 )
@@ -60,7 +60,7 @@ func serve(t *testing.T) client {
 			c.told <- p.Text
 			return nil, nil
 		})
-	e, err := workflow.Open(t.Context(), workflow.Config{
+	e, err := services.Open(t.Context(), services.Config{
 		Dir: t.TempDir(), BaseURL: c.url, AdminToken: adminToken,
 		Actions: []effect.Action{tell}, Secrets: map[string]string{"HOOK": hookSecret},
 	})

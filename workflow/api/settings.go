@@ -1,7 +1,7 @@
 package api
 
 import (
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -9,11 +9,11 @@ type mcpSetting struct {
 	Enabled *bool `json:"enabled" jsonschema:"The stored switch. A server started with --mcp serves MCP whatever it says."`
 }
 
-func settingRoutes(e *workflow.Engine) resource {
+func settingRoutes(e *services.All) resource {
 	return resource{"settings", []route{{
 		method: "GET", path: v1 + "/settings/mcp", id: "getMCPSetting", summary: "Read the switch that turns MCP on",
 		endpoint: gives(func(c *call) (mcpSetting, error) {
-			on, err := e.MCPEnabled(c.ctx)
+			on, err := e.Identity.MCPEnabled(c.ctx)
 			return mcpSetting{&on}, err
 		}),
 	}, {
@@ -22,7 +22,7 @@ func settingRoutes(e *workflow.Engine) resource {
 			if s.Enabled == nil {
 				return s, fault.New(fault.Malformed, `the body needs "enabled": true or false`)
 			}
-			return s, e.SetMCPEnabled(c.ctx, c.by, *s.Enabled)
+			return s, e.Identity.SetMCPEnabled(c.ctx, c.by, *s.Enabled)
 		}),
 	}}}
 }

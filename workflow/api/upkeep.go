@@ -4,25 +4,29 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/services"
+	"github.com/fermata/fermata/internal/upkeep"
 )
 
-func upkeepRoutes(e *workflow.Engine) resource {
+func upkeepRoutes(e *services.All) resource {
 	const gzipType = "application/gzip"
 	return resource{"upkeep", []route{{
 		method: "DELETE", path: v1 + "/runs/{id}", id: "eraseRun", summary: "Erase a run that has ended, with its files and NATS messages",
-		endpoint: does(func(c *call) error { return e.EraseRun(c.ctx, c.by, c.PathValue("id")) }),
+		endpoint: does(func(c *call) error { return e.Runs.EraseRun(c.ctx, c.by, c.PathValue("id")) }),
 	}, {
 		method: "GET", path: v1 + "/held", id: "listHeld", summary: "List the users, tokens and runs that a restore has put on hold",
 		parameters: paging(),
-		endpoint:   paged(func(c *call, page workflow.Page) (workflow.HeldPage, error) { return e.Held(c.ctx, c.by, page) }),
+		endpoint:   paged(func(c *call, page journal.Page) (upkeep.HeldPage, error) { return e.Upkeep.Held(c.ctx, c.by, page) }),
 	}, {
 		method: "POST", path: v1 + "/held/release", id: "release", summary: "Let some or all of what is held work again",
-		endpoint: exchanges(func(c *call, r workflow.ReleaseRequest) (workflow.Released, error) { return e.Release(c.ctx, c.by, r) }),
+		endpoint: exchanges(func(c *call, r upkeep.ReleaseRequest) (upkeep.Released, error) {
+			return e.Upkeep.Release(c.ctx, c.by, r)
+		}),
 	}, {
 		method: "GET", path: v1 + "/backup", id: "backup", summary: "Download a backup of the log, the files and the key",
 		endpoint: endpoint{status: http.StatusOK, reply: content{gzipType: nil}, serve: func(c *call) error {
-			backup, err := e.Backup(c.ctx, c.by)
+			backup, err := e.Upkeep.Backup(c.ctx, c.by)
 			if err != nil {
 				return err
 			}

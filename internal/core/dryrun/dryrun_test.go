@@ -9,13 +9,13 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/internal/core/dryrun"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/effect"
 	"github.com/fermata/fermata/workflow/fault"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
-var specs = workflow.Specs(effect.Standard(nil, nil, nil))
+var specs = services.Specs(effect.Standard(nil, nil, nil))
 
 func parse(t *testing.T, source string) *ruleset.RuleSet {
 	t.Helper()

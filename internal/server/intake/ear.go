@@ -10,7 +10,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
+	"github.com/fermata/fermata/internal/triggers"
 )
 
 // maxUnconfirmed is how many messages may be on their way into the backlog.
@@ -20,7 +21,7 @@ const maxUnconfirmed = 256
 // to itself, so that waiting for those subscriptions waits for nothing else.
 type ear struct {
 	js     jetstream.JetStream
-	engine *workflow.Engine
+	engine *services.All
 	logger *slog.Logger
 
 	queue  chan heard
@@ -37,7 +38,7 @@ type heard struct {
 	reached chan struct{}
 }
 
-func newEar(connect func() (*nats.Conn, error), engine *workflow.Engine, logger *slog.Logger) (*ear, error) {
+func newEar(connect func() (*nats.Conn, error), engine *services.All, logger *slog.Logger) (*ear, error) {
 	conn, err := connect()
 	if err != nil {
 		return nil, err
@@ -92,7 +93,7 @@ func (e *ear) keep(h heard) {
 			return
 		}
 	}
-	if err := e.engine.Consume(context.Background(), workflow.Subscription{Ruleset: h.ruleset}, h.message, h.id); err != nil {
+	if err := e.engine.Triggers.Consume(context.Background(), triggers.Subscription{Ruleset: h.ruleset}, h.message, h.id); err != nil {
 		e.logger.Error("lost a NATS message, which no stream would keep", "ruleset", h.ruleset, "error", err)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/triggers"
 )
 
 // redeliveryDelay follows a message that the engine could not take for now.
@@ -36,7 +36,7 @@ func (f *feed) follow(l *listener, consumer jetstream.Consumer, open opener) (er
 // take ignores an acknowledgement that fails: the message comes again, and finds its run.
 func (l *listener) take(m jetstream.Msg, open opener) {
 	if message, id := open(m); message != nil {
-		if err := l.engine.Consume(context.Background(), workflow.Subscription{Ruleset: l.ruleset}, message, id); err != nil {
+		if err := l.engine.Triggers.Consume(context.Background(), triggers.Subscription{Ruleset: l.ruleset}, message, id); err != nil {
 			l.logger.Warn("a NATS message will be delivered again", "error", err)
 			_ = m.NakWithDelay(redeliveryDelay)
 			return

@@ -19,7 +19,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
+	"github.com/fermata/fermata/internal/triggers"
 )
 
 const (
@@ -41,7 +42,7 @@ type Config struct {
 // An Intake keeps listening to the subscriptions of the published rule sets. It is a [workflow.Listener].
 type Intake struct {
 	Config
-	engine *workflow.Engine
+	engine *services.All
 	js     jetstream.JetStream
 	// ear is nil until a subject needs it.
 	ear     atomic.Pointer[ear]
@@ -73,7 +74,7 @@ func (in *Intake) Use(conn *nats.Conn, connect func() (*nats.Conn, error)) (err 
 }
 
 // Start returns once the triggers listen. Then call run, and end it before the engine closes.
-func (in *Intake) Start(ctx context.Context, engine *workflow.Engine) (run func(context.Context)) {
+func (in *Intake) Start(ctx context.Context, engine *services.All) (run func(context.Context)) {
 	in.engine = engine
 	in.running.Store(true)
 	streamDeleted := make(chan *nats.Msg, 64)
@@ -114,12 +115,12 @@ func (in *Intake) adoptOrphans(ctx context.Context) {
 }
 
 func (in *Intake) refresh(ctx context.Context) (changed <-chan struct{}) {
-	changed = in.engine.CatalogChanged()
+	changed = in.engine.Catalog.Changed()
 	if !in.js.Conn().IsConnected() {
 		return changed
 	}
-	wanted := map[string][]workflow.Subscription{}
-	for _, sub := range in.engine.Subscriptions() {
+	wanted := map[string][]triggers.Subscription{}
+	for _, sub := range in.engine.Triggers.Subscriptions() {
 		if wanted[sub.Ruleset] = append(wanted[sub.Ruleset], sub); in.listeners[sub.Ruleset] == nil {
 			in.listeners[sub.Ruleset] = newListener(in, sub.Ruleset)
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fermata/fermata/internal/server/broker"
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/triggers"
 )
 
 // heardKey, in the metadata of a backlog's consumer, lists the subjects that go through it.
@@ -38,7 +38,7 @@ func newListener(in *Intake, ruleset string) *listener {
 }
 
 // follow brings the listener in line with its subscriptions and with the streams that exist.
-func (l *listener) follow(ctx context.Context, subs []workflow.Subscription) {
+func (l *listener) follow(ctx context.Context, subs []triggers.Subscription) {
 	l.paused = subs[0].Paused
 	gone, errs := maps.Clone(l.sources), []error{}
 	var plain []string

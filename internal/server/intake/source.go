@@ -15,7 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/triggers"
 )
 
 const (
@@ -53,7 +53,7 @@ type source struct {
 	dropped          int
 }
 
-func newSource(l *listener, sub workflow.Subscription, takenUntil time.Time) *source {
+func newSource(l *listener, sub triggers.Subscription, takenUntil time.Time) *source {
 	digest := sha256.Sum256([]byte(sub.Subject))
 	return &source{
 		listener: l, logger: l.logger.With("subject", sub.Subject), subject: sub.Subject,

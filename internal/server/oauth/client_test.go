@@ -11,16 +11,17 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/server/oauth"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/internal/testkit"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
 func TestTheGoClientConnects(t *testing.T) {
 	r := &rig{t: t}
 	e := testkit.Serve(t, r.mount)
-	must(e.SaveGroup(t.Context(), access.Operator(), workflow.Group{Name: "starts", Tools: "rulesets"}))
+	must(e.Identity.SaveGroup(t.Context(), access.Operator(), identity.Group{Name: "starts", Tools: "rulesets"}))
 	authorizer := must(auth.NewAuthorizationCodeHandler(&auth.AuthorizationCodeHandlerConfig{
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{RedirectURIs: []string{callback}}},
 		AuthorizationCodeFetcher: func(_ context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
@@ -38,7 +39,7 @@ func TestTheGoClientConnects(t *testing.T) {
 
 func TestDiscoveryUnderAPath(t *testing.T) {
 	const issuer = "https://example.com/tools/fermata"
-	e := must(workflow.Open(t.Context(), workflow.Config{Dir: t.TempDir(), BaseURL: issuer}))
+	e := must(services.Open(t.Context(), services.Config{Dir: t.TempDir(), BaseURL: issuer}))
 	defer e.Close()
 	r := &rig{t: t, handler: oauth.Handler(e)}
 	for path, want := range map[string]string{

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 )
 
 const (
@@ -21,7 +21,7 @@ var (
 )
 
 // ResourceMetadataURL is where the document that describes /mcp is served.
-func ResourceMetadataURL(e *workflow.Engine) string { return e.BaseURL() + resourceMetadata + "/mcp" }
+func ResourceMetadataURL(e *services.All) string { return e.BaseURL() + resourceMetadata + "/mcp" }
 
 func (s server) discoveryRoutes(mux *http.ServeMux) {
 	issuer := s.engine.BaseURL()

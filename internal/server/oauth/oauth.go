@@ -11,16 +11,16 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/services"
 )
 
 const maxBodyBytes = 16 << 10
 
-type server struct{ engine *workflow.Engine }
+type server struct{ engine *services.All }
 
 // Handler serves discovery under /.well-known/, and /oauth/register, /oauth/token and /oauth/revoke.
 // It expects paths without the base URL's own path in front.
-func Handler(e *workflow.Engine) http.Handler {
+func Handler(e *services.All) http.Handler {
 	s := server{e}
 	mux := http.NewServeMux()
 	s.discoveryRoutes(mux)

@@ -70,7 +70,7 @@ func (s server) register(w http.ResponseWriter, r *http.Request) {
 	}
 	c.clean()
 	answer(w, http.StatusCreated, object{
-		"client_id": s.engine.SignClient(c.encode()), "client_name": c.Name, "redirect_uris": c.RedirectURIs,
+		"client_id": s.engine.Identity.SignClient(c.encode()), "client_name": c.Name, "redirect_uris": c.RedirectURIs,
 		"token_endpoint_auth_method": "none", "grant_types": grantTypes, "response_types": []string{"code"},
 	})
 }

@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/workflow/effect"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -18,13 +19,13 @@ var s256Challenge = regexp.MustCompile(`^[\w-]{43}$`)
 
 // A Reader checks authorization requests.
 type Reader struct {
-	engine    *workflow.Engine
+	engine    *services.All
 	documents *http.Client
 }
 
 // NewReader returns a reader that fetches clients' metadata documents from the addresses
 // that [effect.HTTP] may reach with allowHosts.
-func NewReader(e *workflow.Engine, allowHosts []string) *Reader {
+func NewReader(e *services.All, allowHosts []string) *Reader {
 	return &Reader{e, &http.Client{
 		Timeout:       documentTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -39,8 +40,8 @@ func NewReader(e *workflow.Engine, allowHosts []string) *Reader {
 
 // Read checks the query of an authorization request. It may call out, so it is not for strangers.
 // If the client may be told of a refusal, the request comes back too, with its Error set.
-func (rd *Reader) Read(ctx context.Context, query url.Values) (workflow.AuthorizationRequest, error) {
-	r := workflow.AuthorizationRequest{ClientID: query.Get("client_id"), Challenge: query.Get("code_challenge"), State: query.Get("state")}
+func (rd *Reader) Read(ctx context.Context, query url.Values) (identity.AuthorizationRequest, error) {
+	r := identity.AuthorizationRequest{ClientID: query.Get("client_id"), Challenge: query.Get("code_challenge"), State: query.Get("state")}
 	if name := repeated(query); name != "" {
 		return r, fault.New(fault.Malformed, "the parameter %s is given twice", name)
 	}
@@ -50,7 +51,7 @@ func (rd *Reader) Read(ctx context.Context, query url.Values) (workflow.Authoriz
 	if err := rd.identify(ctx, &r, query.Get("redirect_uri")); err != nil {
 		return r, err
 	}
-	reject := func(code, reason string) (workflow.AuthorizationRequest, error) {
+	reject := func(code, reason string) (identity.AuthorizationRequest, error) {
 		r.Error = code
 		return r, fault.New(fault.Malformed, "%s", reason)
 	}
@@ -68,9 +69,9 @@ func (rd *Reader) Read(ctx context.Context, query url.Values) (workflow.Authoriz
 }
 
 // identify fills in who the client is and where it is answered.
-func (rd *Reader) identify(ctx context.Context, r *workflow.AuthorizationRequest, redirectURI string) (err error) {
+func (rd *Reader) identify(ctx context.Context, r *identity.AuthorizationRequest, redirectURI string) (err error) {
 	var c registration
-	switch signed, registered := rd.engine.SignedClient(r.ClientID); {
+	switch signed, registered := rd.engine.Identity.SignedClient(r.ClientID); {
 	case registered:
 		c = decodeRegistration(signed)
 	case strings.HasPrefix(r.ClientID, "https://"):

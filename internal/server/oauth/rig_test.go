@@ -11,11 +11,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/server/oauth"
+	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/mcp"
 	"github.com/fermata/fermata/ui"
-	"github.com/fermata/fermata/workflow"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -37,7 +39,7 @@ func must[T any](value T, err error) T {
 // A rig is a server with an administrator at the browser, and one registered client.
 type rig struct {
 	t       *testing.T
-	engine  *workflow.Engine
+	engine  *services.All
 	handler http.Handler
 	who     access.Principal
 	client  string
@@ -49,7 +51,7 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) mount(e *workflow.Engine) http.Handler {
+func (r *rig) mount(e *services.All) http.Handler {
 	agents := mcp.NewHandler(e, mcp.Options{ResourceMetadataURL: oauth.ResourceMetadataURL(e)})
 	r.t.Cleanup(agents.Close)
 	mux := http.NewServeMux()
@@ -167,6 +169,6 @@ func (r *rig) use(credentials reply) reply {
 	return r.listTools("/mcp", credentials.field("access_token"))
 }
 
-func (r *rig) tokens() []workflow.Token {
-	return must(r.engine.Tokens(r.t.Context(), access.Operator(), workflow.Page{})).Tokens
+func (r *rig) tokens() []identity.Token {
+	return must(r.engine.Identity.Tokens(r.t.Context(), access.Operator(), journal.Page{})).Tokens
 }

@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"regexp"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -36,7 +36,7 @@ func (s server) token(w http.ResponseWriter, r *http.Request) {
 	// Some libraries name even a public client in a Basic header.
 	user, _, _ := r.BasicAuth()
 	user, _ = url.QueryUnescape(user)
-	request := workflow.ExchangeRequest{ClientID: cmp.Or(form.Get("client_id"), user)}
+	request := identity.ExchangeRequest{ClientID: cmp.Or(form.Get("client_id"), user)}
 	switch form.Get("grant_type") {
 	case "authorization_code":
 		request.Code, request.Verifier, request.RedirectURI = form.Get("code"), form.Get("code_verifier"), form.Get("redirect_uri")
@@ -64,8 +64,8 @@ func (s server) token(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s server) exchange(w http.ResponseWriter, r *http.Request, request workflow.ExchangeRequest) {
-	switch credentials, err := s.engine.Exchange(r.Context(), request); {
+func (s server) exchange(w http.ResponseWriter, r *http.Request, request identity.ExchangeRequest) {
+	switch credentials, err := s.engine.Identity.Exchange(r.Context(), request); {
 	case fault.Is(err, fault.Unauthorized):
 		refuse(w, "invalid_grant", fault.From(err).Message)
 	case fault.Is(err, fault.Forbidden):
@@ -85,7 +85,7 @@ func (s server) exchange(w http.ResponseWriter, r *http.Request, request workflo
 // revoke follows RFC 7009: an unknown token gets the same answer as a known one.
 func (s server) revoke(w http.ResponseWriter, r *http.Request) {
 	if form, ok := readForm(w, r, "token"); ok {
-		if err := s.engine.EndAuthorization(r.Context(), form.Get("token")); err != nil {
+		if err := s.engine.Identity.EndAuthorization(r.Context(), form.Get("token")); err != nil {
 			s.fail(w, r, err)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -58,7 +58,7 @@ func TestWhatEndsAnAuthorizationEndsItsStreams(t *testing.T) {
 		"revoking the access token":  func(r *rig, _ string, _, latest reply) { revoke(r, latest.field("access_token")) },
 		"revoking the refresh token": func(r *rig, _ string, _, latest reply) { revoke(r, latest.field("refresh_token")) },
 		"the operator": func(r *rig, _ string, _, _ reply) {
-			must(r.engine.RevokeToken(r.t.Context(), access.Operator(), r.tokens()[0].ID))
+			must(r.engine.Identity.RevokeToken(r.t.Context(), access.Operator(), r.tokens()[0].ID))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -67,7 +67,7 @@ func TestWhatEndsAnAuthorizationEndsItsStreams(t *testing.T) {
 				code := r.code("", "")
 				first := r.redeem(code, "").want(200)
 				latest := r.refresh(r.refresh(first, "").want(200), "").want(200)
-				stream, cancel := r.engine.WhileValid(t.Context(), must(r.engine.Authenticate(t.Context(), latest.field("access_token"))))
+				stream, cancel := r.engine.Identity.WhileValid(t.Context(), must(r.engine.Identity.Authenticate(t.Context(), latest.field("access_token"))))
 				defer cancel()
 				end(r, code, first, latest)
 				r.use(latest).want(401)
@@ -81,7 +81,7 @@ func TestWhatEndsAnAuthorizationEndsItsStreams(t *testing.T) {
 func TestRevokingNeedsASecretOfTheAuthorization(t *testing.T) {
 	r := newRig(t)
 	credentials, id := r.connect("", ""), r.tokens()[0].ID
-	pasted := must(r.engine.CreateToken(t.Context(), access.Operator(), workflow.TokenRequest{Name: "pasted"}))
+	pasted := must(r.engine.Identity.CreateToken(t.Context(), access.Operator(), identity.TokenRequest{Name: "pasted"}))
 	for _, token := range []string{"x", id, "fmt_" + id + "_guess", "fmr_" + id + "_guess.guess", pasted.Secret} {
 		r.send(http.MethodPost, "/oauth/revoke", "token="+token).want(200)
 	}
@@ -162,7 +162,7 @@ func TestLifetimes(t *testing.T) {
 func TestAGroupsAuthorizationIsHeldToItEverywhere(t *testing.T) {
 	r := newRig(t)
 	for name, tools := range map[string]access.Selector{"narrow": "forms", "wide": "*"} {
-		must(r.engine.SaveGroup(t.Context(), access.Operator(), workflow.Group{Name: name, Tools: tools}))
+		must(r.engine.Identity.SaveGroup(t.Context(), access.Operator(), identity.Group{Name: name, Tools: tools}))
 	}
 	credentials := r.connect("resource="+base+"/mcp/group/narrow", "")
 	for _, path := range []string{"/mcp/group/narrow", "/mcp", "/mcp/group/wide"} {

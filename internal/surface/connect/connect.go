@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/fermata/fermata/workflow"
+	"github.com/fermata/fermata/internal/identity"
 )
 
 // An Endpoint is what an MCP client needs to connect.
@@ -19,7 +19,7 @@ type Endpoint struct {
 }
 
 // New returns the endpoint of a server for one token.
-func New(baseURL string, token workflow.NewToken) Endpoint {
+func New(baseURL string, token identity.NewToken) Endpoint {
 	return Endpoint{url: baseURL + "/mcp", authorization: "Bearer " + token.Secret, baseURL: baseURL, secret: token.Secret, inURL: token.InURL}
 }
 

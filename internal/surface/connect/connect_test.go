@@ -5,12 +5,12 @@ import (
 	"net/url"
 	"testing"
 
+	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/surface/connect"
-	"github.com/fermata/fermata/workflow"
 )
 
 func TestLinksCarryTheAddressAndTheToken(t *testing.T) {
-	e := connect.New("https://example.com/a+b", workflow.NewToken{Secret: "s"})
+	e := connect.New("https://example.com/a+b", identity.NewToken{Secret: "s"})
 	const rest = `"url": "https://example.com/a+b/mcp", "headers": {"Authorization": "Bearer s"}}`
 	cursor, _ := url.Parse(e.CursorLink())
 	if config, _ := base64.StdEncoding.DecodeString(cursor.Query().Get("config")); string(config) != "{"+rest {

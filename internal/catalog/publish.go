@@ -1,0 +1,148 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/fermata/fermata/internal/base/permit"
+	"github.com/fermata/fermata/workflow/access"
+	"github.com/fermata/fermata/workflow/fault"
+	"github.com/fermata/fermata/workflow/ruleset"
+)
+
+const maxFilesAtOnce = 1000
+
+// Published is the outcome of publishing.
+type Published struct {
+	Rulesets []PublishedRuleset `json:"rulesets"`
+	Warnings ruleset.Problems   `json:"warnings,omitempty"`
+}
+
+// A PublishedRuleset has Changed unless its version was already the current one.
+type PublishedRuleset struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Changed bool   `json:"changed"`
+}
+
+// Publish makes rule sets live, all or none. Runs under way keep their versions.
+func (e *Service) Publish(ctx context.Context, p access.Principal, files ...ruleset.File) (Published, error) {
+	return e.publish(ctx, p, files, "")
+}
+
+// PublishAs is Publish for one file, which must hold the named rule set.
+func (e *Service) PublishAs(ctx context.Context, p access.Principal, name string, file ruleset.File) (Published, error) {
+	return e.publish(ctx, p, []ruleset.File{file}, name)
+}
+
+func (e *Service) publish(ctx context.Context, p access.Principal, files []ruleset.File, name string) (result Published, err error) {
+	if err := permit.Tool(p, "save_ruleset"); err != nil {
+		return result, err
+	}
+	sets, parsed, err := e.Parse(files)
+	if err != nil {
+		return result, err
+	}
+	for _, rs := range sets {
+		if name != "" && rs.Name != name {
+			parsed = append(parsed, problemIn(rs, "the file holds the rule set %q, not %.64q", rs.Name, name))
+		} else if !p.Reaches(rs.Name) {
+			return result, fault.New(fault.Forbidden, "%s is not among this token's rule sets", rs.Name)
+		}
+	}
+	err = e.Change(ctx, func(c *Snapshot) ([]Event, error) {
+		result = Published{Warnings: e.Judge(c, p, sets, parsed)}
+		if result.Warnings.Failed() {
+			return nil, fault.From(result.Warnings)
+		}
+		return e.Stage(ctx, c, p, sets, &result)
+	})
+	return result, err
+}
+
+// Parse leaves out the files that have errors.
+func (e *Service) Parse(files []ruleset.File) (sets []*ruleset.RuleSet, problems ruleset.Problems, _ error) {
+	switch files = ruleset.Bundle(files); {
+	case len(files) == 0:
+		return nil, nil, fault.New(fault.Malformed, "no rule-set file was given")
+	case len(files) > maxFilesAtOnce:
+		return nil, nil, fault.New(fault.TooLarge, "at most %d files can be given at once", maxFilesAtOnce)
+	}
+	for _, file := range files {
+		rs, found := ruleset.Parse(file, e.specs)
+		if problems = append(problems, found...); rs != nil {
+			sets = append(sets, rs)
+		}
+	}
+	return sets, problems, nil
+}
+
+// Stage stores the texts of sound rule sets, adds them to result, and returns the events that make them live.
+func (e *Service) Stage(ctx context.Context, c *Snapshot, p access.Principal, sets []*ruleset.RuleSet, result *Published) (events []Event, _ error) {
+	for _, rs := range sets {
+		en := c.Entries[rs.Name]
+		changed := en == nil || en.Set == nil || en.Set.Version != rs.Version
+		result.Rulesets = append(result.Rulesets, PublishedRuleset{rs.Name, rs.Version, changed})
+		if !changed && !en.orphaned && sameText(en.Set.Files(), rs.Files()) {
+			continue
+		}
+		if err := e.StoreSource(ctx, rs); err != nil {
+			return nil, err
+		}
+		events = append(events, Event{Kind: published, Name: rs.Name, Version: rs.Version, By: p.Actor})
+	}
+	return events, nil
+}
+
+// Judge adds, to the problems of parsing, those that depend on the other rule sets and on the server.
+func (e *Service) Judge(c *Snapshot, p access.Principal, sets []*ruleset.RuleSet, parsed ruleset.Problems) ruleset.Problems {
+	if parsed.Failed() { // a call to a file that did not parse would be reported as well
+		return parsed
+	}
+	problems := slices.Concat(parsed, ruleset.Link(sets, c.CallableFrom(p)), promptCollisions(c, sets), e.toolCollisions(c, sets))
+	for _, rs := range sets {
+		problems = append(problems, e.missingSettings(rs)...)
+		problems = append(problems, e.listeningGaps(rs)...)
+	}
+	return problems
+}
+
+// CallableFrom returns what p's drafts may call: its own rule sets, and what those already call.
+func (c *Snapshot) CallableFrom(p access.Principal) map[string]*ruleset.RuleSet {
+	sets := map[string]*ruleset.RuleSet{}
+	for _, en := range c.ReachedBy(p) {
+		maps.Copy(sets, en.Closure)
+	}
+	return sets
+}
+
+func (e *Service) missingSettings(rs *ruleset.RuleSet) (warnings ruleset.Problems) {
+	warn := func(format string, args ...any) {
+		warning := problemIn(rs, format, args...)
+		warning.Warning = true
+		warnings = append(warnings, warning)
+	}
+	for _, name := range rs.Secrets {
+		if _, set := e.Secrets[name]; !set {
+			warn("the server has no secret %s; set FERMATA_SECRET_%[1]s", name)
+		}
+	}
+	for _, name := range rs.Vars {
+		if _, set := e.Vars[name]; !set {
+			warn("the server has no var %s; set FERMATA_VAR_%[1]s", name)
+		}
+	}
+	for _, name := range rs.Effects {
+		if missing := e.actions[name].Missing; missing != "" {
+			warn("the action %s will fail without %s", name, missing)
+		}
+	}
+	return warnings
+}
+
+// problemIn concerns a whole file.
+func problemIn(rs *ruleset.RuleSet, format string, args ...any) ruleset.Problem {
+	return ruleset.Problem{File: rs.File, Line: 1, Column: 1, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,27 @@
+package identity
+
+import (
+	"context"
+
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/base/permit"
+	"github.com/fermata/fermata/workflow/access"
+)
+
+func (e *Service) switches() journal.Records[bool] {
+	return journal.Records[bool]{Journal: e.Journal, Kind: "switch"}
+}
+
+// MCPEnabled reads the stored switch that tells a server to serve MCP. It is off at first.
+func (e *Service) MCPEnabled(ctx context.Context) (bool, error) {
+	on, err := e.switches().Get(ctx, "mcp")
+	return on != nil && *on, err
+}
+
+// SetMCPEnabled sets the switch that [Service.MCPEnabled] reads.
+func (e *Service) SetMCPEnabled(ctx context.Context, p access.Principal, on bool) error {
+	if err := permit.Admin(p, "turn MCP on or off"); err != nil {
+		return err
+	}
+	return e.switches().Put(ctx, "mcp", journal.Change{Type: "switch.set", By: p.Actor}, on)
+}

@@ -1,0 +1,70 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"time"
+
+	"github.com/fermata/fermata/internal/base/journal"
+	"github.com/fermata/fermata/internal/catalog"
+	"github.com/fermata/fermata/workflow/access"
+)
+
+// A proposal's replay report is made when it is first read by someone who may replay. Made with
+// the proposal, it would tell its author of stored runs by how long that took, or by failing.
+
+// reportPatience bounds how long a draft can keep its reviewer waiting.
+const reportPatience = 20 * time.Second
+
+// reports name, by proposal, the stream that holds its report.
+func (e *Service) reports() journal.Records[string] {
+	return journal.Records[string]{Journal: e.Journal, Kind: "report"}
+}
+
+// reportOf is nil if the proposal was decided, or its draft broke, before anyone asked.
+func (e *Service) reportOf(ctx context.Context, p access.Principal, s ProposalSummary, r review) (*ReplayReport, error) {
+	if !p.IsAdmin() {
+		if err := e.recordUse(ctx, catalog.Event{Kind: "proposal.replayed", Proposal: s.ID, By: p.Actor}); err != nil {
+			return nil, err
+		}
+	}
+	parts := r.Replay
+	if parts == nil {
+		stream, err := e.reports().Get(ctx, s.ID)
+		if err == nil && stream == nil && s.DecidedAt.IsZero() {
+			stream, err = e.makeReport(ctx, p, s.ID, r)
+		}
+		if err != nil || stream == nil {
+			return nil, err
+		}
+		if err := e.loadBulk(ctx, *stream, &parts); err != nil {
+			return nil, err
+		}
+	}
+	report := parts.shownTo(p)
+	if err := e.fillValues(ctx, &report); err != nil {
+		return nil, err
+	}
+	return &report, nil
+}
+
+// makeReport covers every caller, also those beyond the author's scope: the administrator must hear of them.
+func (e *Service) makeReport(ctx context.Context, p access.Principal, id string, r review) (stream *string, _ error) {
+	d, err := e.readDraft(ctx, access.Operator(), r.Files)
+	if err != nil || d.problems.Failed() {
+		return nil, err
+	}
+	parts, err := e.replay(ctx, access.Operator(), d, false, reportPatience, nil)
+	if err != nil {
+		return nil, err
+	}
+	parts.blankValues()
+	own := reviewStream(id) + "/" + rand.Text()
+	if err := e.storeBulk(ctx, own, parts); err != nil {
+		return nil, err
+	}
+	return e.reports().Update(ctx, id, journal.Change{Type: "report.made", By: p.Actor}, func(first *string) (*string, error) {
+		return cmp.Or(first, &own), nil
+	})
+}
