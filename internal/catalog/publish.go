@@ -64,18 +64,13 @@ func (e *Service) publish(ctx context.Context, p access.Principal, files []rules
 
 // Parse leaves out the files that have errors.
 func (e *Service) Parse(files []ruleset.File) (sets []*ruleset.RuleSet, problems ruleset.Problems, _ error) {
-	switch files = ruleset.Bundle(files); {
-	case len(files) == 0:
+	switch count := len(ruleset.Bundle(files)); {
+	case count == 0:
 		return nil, nil, fault.New(fault.Malformed, "no rule-set file was given")
-	case len(files) > maxFilesAtOnce:
+	case count > maxFilesAtOnce:
 		return nil, nil, fault.New(fault.TooLarge, "at most %d files can be given at once", maxFilesAtOnce)
 	}
-	for _, file := range files {
-		rs, found := ruleset.Parse(file, e.specs)
-		if problems = append(problems, found...); rs != nil {
-			sets = append(sets, rs)
-		}
-	}
+	sets, problems = ruleset.Loader{Effects: e.specs}.Parse(files)
 	return sets, problems, nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/fermata/fermata/eventlog"
@@ -16,24 +15,11 @@ import (
 )
 
 // A projection cuts a stored event's members down to what an audience may see.
-// It names what it keeps, so a member that is added later stays hidden until it is listed.
-type projection func(stored, shown map[string]any)
+// It keeps only what the event's type names, so a member that is added later stays hidden until it has a [run.Visibility].
+type projection func(eventType string, stored, shown map[string]any)
 
-var (
-	// metadata holds no value of a run's context.
-	metadata = strings.Fields(`ruleset version versions by linked_from run in depth rule fired read into
-		pause expires_at max_uses allow_agents quorum vetoed remind_at escalate_at next until
-		effect action attempt retry_at level size
-		rows decision severity field status`)
-	// contextParts are maps from context keys to values.
-	contextParts = []string{"inputs", "set", "append", "outputs"}
-	// storedParts are values that go under the context key that "into" names.
-	storedParts = []string{"values", "result", "body"}
-	// errorParts are the members of an error that quote no value.
-	errorParts = []string{"code", "ruleset", "rule", "line", "status"}
-	// adminParts may quote any value.
-	adminParts = strings.Fields("message fix fingerprint accept_by acceptance title assignees exclude escalate_to to vars name")
-)
+// errorParts are the members of an error that quote no value.
+var errorParts = []string{"code", "ruleset", "rule", "line", "status"}
 
 func (p projection) of(event eventlog.Event) (map[string]any, error) {
 	var stored map[string]any
@@ -43,16 +29,14 @@ func (p projection) of(event eventlog.Event) (map[string]any, error) {
 		return nil, err
 	}
 	shown := map[string]any{}
-	keep(shown, stored, metadata)
-	if event.Type == "log.written" {
-		shown["message"] = stored["message"]
-	}
-	for _, name := range []string{"spent", "took"} {
+	keep(shown, stored, run.Members(event.Type, run.ShowAll))
+	keep(shown, stored, run.Members(event.Type, run.ShowText))
+	for _, name := range run.Members(event.Type, run.ShowDuration) {
 		if nanoseconds := whole(stored[name]); nanoseconds > 0 {
 			shown[name+"_ms"] = json.Number(strconv.FormatFloat(float64(nanoseconds)/float64(time.Millisecond), 'f', 3, 64))
 		}
 	}
-	p(stored, shown)
+	p(event.Type, stored, shown)
 	return shown, nil
 }
 
@@ -70,45 +54,55 @@ func whole(value any) int64 {
 	return n
 }
 
+func failuresIn(eventType string, stored map[string]any) map[string]map[string]any {
+	failures := map[string]map[string]any{}
+	for _, name := range run.Members(eventType, run.ShowFailure) {
+		if failure, ok := stored[name].(map[string]any); ok {
+			failures[name] = failure
+		}
+	}
+	return failures
+}
+
 // exposing is the projection of tokens and NATS. rs is the run's outermost rule set, or nil if it exposes nothing.
 func exposing(rs *ruleset.RuleSet) projection {
-	return func(stored, shown map[string]any) {
-		if failure, ok := stored["error"].(map[string]any); ok {
+	return func(eventType string, stored, shown map[string]any) {
+		for name, failure := range failuresIn(eventType, stored) {
 			safe := map[string]any{}
 			keep(safe, failure, errorParts)
 			if !run.QuotesValues(expr.Text(failure["code"])) {
 				safe["message"] = failure["message"]
 			}
-			shown["error"] = safe
+			shown[name] = safe
 		}
 		if rs != nil && stored["in"] == nil {
-			showValues(rs, stored, shown, func(key string) bool { return slices.Contains(rs.Expose, key) })
+			showValues(rs, eventType, stored, shown, func(key string) bool { return slices.Contains(rs.Expose, key) })
 		}
 	}
 }
 
 // unabridged is the projection of administrators: all but secret fields and the engine's bookkeeping.
-func (r *liveRun) unabridged(stored, shown map[string]any) {
-	keep(shown, stored, adminParts)
-	if fingerprint, ok := stored["fingerprint"].(string); ok {
+func (r *liveRun) unabridged(eventType string, stored, shown map[string]any) {
+	keep(shown, stored, run.Members(eventType, run.ShowAdmin))
+	if fingerprint, ok := shown["fingerprint"].(string); ok {
 		shown["fingerprint"] = r.fingerprintKeyer()(fingerprint)
 	}
-	if failure, ok := stored["error"].(map[string]any); ok {
+	for name, failure := range failuresIn(eventType, stored) {
 		safe := map[string]any{}
 		if keep(safe, failure, append(slices.Clip(errorParts), "message")); failure["body"] != nil {
 			safe["body"] = recorded[*expr.Mask](failure["body_mask"]).Hide(failure["body"])
 		}
-		shown["error"] = safe
+		shown[name] = safe
 	}
 	rs := r.outermost()
 	if in, nested := stored["in"].(string); nested {
 		rs = r.rulesets[in]
 	}
-	showValues(rs, stored, shown, func(string) bool { return true })
+	showValues(rs, eventType, stored, shown, func(string) bool { return true })
 }
 
-func showValues(rs *ruleset.RuleSet, stored, shown map[string]any, visible func(key string) bool) {
-	for _, name := range contextParts {
+func showValues(rs *ruleset.RuleSet, eventType string, stored, shown map[string]any, visible func(key string) bool) {
+	for _, name := range run.Members(eventType, run.ShowContext) {
 		part, _ := stored[name].(map[string]any)
 		maps.DeleteFunc(part, func(key string, _ any) bool { return !visible(key) })
 		if len(part) > 0 {
@@ -116,13 +110,14 @@ func showValues(rs *ruleset.RuleSet, stored, shown map[string]any, visible func(
 		}
 	}
 	into := expr.Text(stored["into"])
-	for _, name := range storedParts {
+	answers := run.Members(eventType, run.ShowAnswer)
+	for _, name := range slices.Concat(answers, run.Members(eventType, run.ShowResult)) {
 		value, present := stored[name]
 		if !present || !visible(into) {
 			continue
 		}
 		declared := rs.MaskOf(into, value)
-		if name == "values" {
+		if slices.Contains(answers, name) {
 			declared = rs.MaskOfAnswer(into)
 		}
 		shown[name] = declared.With(recorded[*expr.Mask](stored["mask"])).Hide(value)

@@ -130,7 +130,7 @@ func messageOf(c eventlog.Commit, id, name, eventType string, data map[string]an
 	}
 	return relay.Message{Subject: "fermata.events." + name + "." + eventType, ID: id, Data: encode(data), Shorten: func(room int) []byte {
 		shown := map[string]any{"omitted": omittedForSize}
-		keep(shown, data, metadata)
+		keep(shown, data, run.Members(eventType, run.ShowAll))
 		if short := encode(shown); len(short) <= room {
 			return short
 		}

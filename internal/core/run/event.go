@@ -29,7 +29,7 @@ type Wording struct {
 
 type eventType struct {
 	goType   reflect.Type
-	members  map[string]Visibility
+	members  map[Visibility][]string
 	wording  Wording
 	variants []variant
 }

@@ -10,9 +10,11 @@ func TestEveryEventIsWordedFromMembersThatItShows(t *testing.T) {
 	known := []Visibility{ShowAll, ShowText, ShowAdmin, ShowContext, ShowResult, ShowAnswer, ShowFailure, ShowDuration}
 	hole := regexp.MustCompile(`\{(\w+)\}`)
 	for name, event := range eventTypes {
-		for member, visibility := range event.members {
+		var shown []string
+		for visibility, members := range event.members {
+			shown = append(shown, members...)
 			if !slices.Contains(known, visibility) {
-				t.Errorf("%s: the member %q has the unknown show tag %q", name, member, visibility)
+				t.Errorf("%s: the members %q have the unknown show tag %q", name, members, visibility)
 			}
 		}
 		wordings := []Wording{event.wording}
@@ -21,7 +23,7 @@ func TestEveryEventIsWordedFromMembersThatItShows(t *testing.T) {
 		}
 		for _, w := range wordings {
 			for _, m := range hole.FindAllStringSubmatch(w.Heading+w.Detail, -1) {
-				if event.members[m[1]] == "" {
+				if !slices.Contains(shown, m[1]) {
 					t.Errorf("%s: its wording names the member %q, which it does not show", name, m[1])
 				}
 			}

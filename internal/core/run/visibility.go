@@ -1,8 +1,6 @@
 package run
 
 import (
-	"iter"
-	"maps"
 	"reflect"
 	"strings"
 )
@@ -32,21 +30,21 @@ const (
 	ShowDuration Visibility = "duration"
 )
 
-// VisibleMembers yields the members that events of a type may show, by their JSON names. An unknown type has none.
-func VisibleMembers(eventType string) iter.Seq2[string, Visibility] {
-	var members map[string]Visibility
+// Members gives the JSON names of the members of an event type that have a visibility. An unknown type has none.
+// The caller must not change the list.
+func Members(eventType string, v Visibility) []string {
 	if t := eventTypes[eventType]; t != nil {
-		members = t.members
+		return t.members[v]
 	}
-	return maps.All(members)
+	return nil
 }
 
-func visibleMembers(event reflect.Type) map[string]Visibility {
-	members := map[string]Visibility{}
+func visibleMembers(event reflect.Type) map[Visibility][]string {
+	members := map[Visibility][]string{}
 	for _, field := range reflect.VisibleFields(event) {
-		if show := field.Tag.Get("show"); show != "" {
+		if show := Visibility(field.Tag.Get("show")); show != "" {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			members[name] = Visibility(show)
+			members[show] = append(members[show], name)
 		}
 	}
 	return members
