@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,7 +18,7 @@ import (
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
-// One stream holds every change to the published rule sets, so that several change at once or not at all.
+// Stream holds every change to the published rule sets, so that several change at once or not at all.
 const Stream = "catalog"
 
 // The types of the catalog's events.
@@ -120,51 +119,60 @@ type catalogReader struct {
 }
 
 // Current includes every change made before the call.
-func (e *Service) Current(ctx context.Context) (*Snapshot, error) {
-	c := e.reader.latest.Load()
-	if stale := false; c != nil {
-		err := e.Journal.Replay(ctx, Stream, c.version, func(eventlog.Commit) (bool, error) {
-			stale = true
-			return false, nil
-		})
-		if !stale {
+func (svc *Service) Current(ctx context.Context) (*Snapshot, error) {
+	c := svc.reader.latest.Load()
+	if c != nil {
+		if behind, err := svc.streamAt(c).Behind(ctx); !behind {
 			return c, err
 		}
 	}
-	e.reader.mu.Lock()
-	defer e.reader.mu.Unlock()
-	c, err := e.readCatalog(ctx, cmp.Or(e.reader.latest.Load(), &Snapshot{}))
+	svc.reader.mu.Lock()
+	defer svc.reader.mu.Unlock()
+	c, err := svc.readCatalog(ctx, cmp.Or(svc.reader.latest.Load(), &Snapshot{}))
 	if err == nil {
-		e.reader.latest.Store(c)
-		e.catalogChanged.Fire()
+		svc.reader.latest.Store(c)
+		svc.catalogChanged.Fire()
 	}
 	return c, err
 }
 
-func (e *Service) readCatalog(ctx context.Context, old *Snapshot) (*Snapshot, error) {
-	c := &Snapshot{version: old.version, Entries: map[string]*Entry{}, Decisions: map[string]decision{}}
+// streamAt is the catalog's stream as far as c has read it. It folds nothing, since a snapshot never changes.
+func (svc *Service) streamAt(c *Snapshot) *journal.Aggregate[Event] {
+	return &journal.Aggregate[Event]{Journal: svc.Journal, Stream: Stream, Version: c.version}
+}
+
+// fold is for a snapshot that is still being read.
+func (c *Snapshot) fold(commit eventlog.Commit, events []journal.Event[Event]) error {
+	for _, stored := range events {
+		event := stored.Data
+		if isDecision(stored.Type) {
+			status := ProposalStatus(strings.TrimPrefix(stored.Type, "proposal."))
+			c.Decisions[event.Proposal] = decision{status, event.By, commit.Time, event.Reason}
+			continue
+		}
+		c.Entries[event.Name] = cmp.Or(c.Entries[event.Name], &Entry{})
+		if err := c.Entries[event.Name].apply(stored.Type, event, commit); err != nil {
+			return err
+		}
+	}
+	c.version = commit.Version
+	return nil
+}
+
+func emptySnapshot() *Snapshot {
+	return &Snapshot{Entries: map[string]*Entry{}, Decisions: map[string]decision{}}
+}
+
+func (svc *Service) readCatalog(ctx context.Context, old *Snapshot) (*Snapshot, error) {
+	c := emptySnapshot()
+	c.version = old.version
 	maps.Copy(c.Decisions, old.Decisions)
 	for name, en := range old.Entries {
 		c.Entries[name] = new(*en)
 	}
-	err := e.Journal.Replay(ctx, Stream, c.version, func(commit eventlog.Commit) (bool, error) {
-		for _, stored := range commit.Events {
-			var event Event
-			if err := json.Unmarshal(stored.Data, &event); err != nil {
-				return false, err
-			}
-			if isDecision(stored.Type) {
-				c.Decisions[event.Proposal] = decision{ProposalStatus(strings.TrimPrefix(stored.Type, "proposal.")), event.By, commit.Time, event.Reason}
-				continue
-			}
-			c.Entries[event.Name] = cmp.Or(c.Entries[event.Name], &Entry{})
-			if err := c.Entries[event.Name].apply(stored.Type, event, commit); err != nil {
-				return false, err
-			}
-		}
-		c.version = commit.Version
-		return true, nil
-	})
+	stream := svc.streamAt(c)
+	stream.Fold = c.fold
+	err := stream.CatchUp(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -172,9 +180,9 @@ func (e *Service) readCatalog(ctx context.Context, old *Snapshot) (*Snapshot, er
 		if en.Set != nil || en.Deleted {
 			continue
 		}
-		en.Set, err = e.compile(ctx, en.version())
+		en.Set, err = svc.compile(ctx, en.version())
 		if _, broken := errors.AsType[ruleset.Problems](err); broken {
-			e.Logger().Error("a rule set is out of service until it is published again", "ruleset", name, "error", err)
+			svc.Logger().Error("a rule set is out of service until it is published again", "ruleset", name, "error", err)
 		} else if err != nil {
 			return nil, err
 		}
@@ -196,6 +204,7 @@ func (c *Snapshot) link() {
 	}
 }
 
+// ClosureOf gives a rule set and all that it can call, or nil if one of them is not among sets.
 func ClosureOf(sets map[string]*ruleset.RuleSet, name string) map[string]*ruleset.RuleSet {
 	closure := map[string]*ruleset.RuleSet{}
 	for queue := []string{name}; len(queue) > 0; queue = queue[1:] {
@@ -232,9 +241,9 @@ func (c *Snapshot) ReachedBy(p access.Principal) (entries []*Entry) {
 }
 
 // Change commits what propose gives for the current catalog.
-func (e *Service) Change(ctx context.Context, propose func(*Snapshot) ([]Event, error)) error {
+func (svc *Service) Change(ctx context.Context, propose func(*Snapshot) ([]Event, error)) error {
 	err := journal.Retry(func() error {
-		c, err := e.Current(ctx)
+		c, err := svc.Current(ctx)
 		if err != nil {
 			return err
 		}
@@ -242,36 +251,33 @@ func (e *Service) Change(ctx context.Context, propose func(*Snapshot) ([]Event, 
 		if err != nil || len(events) == 0 {
 			return err
 		}
-		commit := eventlog.Commit{Stream: Stream, Version: c.version + 1, Time: journal.Now()}
-		for _, event := range events {
-			data, err := json.Marshal(event)
-			if err != nil {
-				return err
-			}
-			commit.Events = append(commit.Events, eventlog.Event{Type: event.Kind, Data: data})
+		typed := make([]journal.Event[Event], len(events))
+		for i, event := range events {
+			typed[i] = journal.Event[Event]{Type: event.Kind, Data: event}
 		}
-		return e.Journal.Append(ctx, commit)
+		return svc.streamAt(c).Append(ctx, nil, typed...)
 	})
 	if err != nil {
 		return err
 	}
-	_, err = e.Current(context.WithoutCancel(ctx)) // those who watch must hear, even if the caller has left
-	e.awaitListener(ctx)
+	_, err = svc.Current(context.WithoutCancel(ctx)) // those who watch must hear, even if the caller has left
+	svc.awaitListener(ctx)
 	return err
 }
 
 // Changed returns a channel that is closed when a rule set is next published, switched or deleted.
-func (e *Service) Changed() <-chan struct{} { return e.catalogChanged.Next() }
+func (svc *Service) Changed() <-chan struct{} { return svc.catalogChanged.Next() }
 
 // Latest returns the catalog as it was last read, which in a cluster may lack what other nodes have published.
-func (e *Service) Latest() *Snapshot { return e.reader.latest.Load() }
+func (svc *Service) Latest() *Snapshot { return svc.reader.latest.Load() }
 
 // NeedPublished fails unless the rule set is published and in p's scope.
-func (e *Service) NeedPublished(ctx context.Context, p access.Principal, name string) error {
-	_, err := e.Entry(ctx, p, name)
+func (svc *Service) NeedPublished(ctx context.Context, p access.Principal, name string) error {
+	_, err := svc.Entry(ctx, p, name)
 	return err
 }
 
+// VersionOf is empty unless the rule set is published.
 func (c *Snapshot) VersionOf(name string) string {
 	if en := c.Entries[name]; en != nil && !en.Deleted {
 		return en.version()
@@ -279,16 +285,11 @@ func (c *Snapshot) VersionOf(name string) string {
 	return ""
 }
 
+// CheckEvents reports whether this build can read a commit of the catalog's stream.
 func CheckEvents(c eventlog.Commit) error {
-	for _, stored := range c.Events {
-		var event Event
-		err := json.Unmarshal(stored.Data, &event)
-		if err == nil && !isDecision(stored.Type) {
-			err = new(Entry).apply(stored.Type, event, c)
-		}
-		if err != nil {
-			return err
-		}
+	events, err := journal.EventsOf[Event](c)
+	if err != nil {
+		return err
 	}
-	return nil
+	return emptySnapshot().fold(c, events)
 }

@@ -35,6 +35,7 @@ type SourceFile struct {
 	Content string `json:"content"`
 }
 
+// SourceFiles gives files as text.
 func SourceFiles(files []ruleset.File) []SourceFile {
 	sources := make([]SourceFile, len(files))
 	for i, f := range files {

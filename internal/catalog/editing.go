@@ -10,22 +10,22 @@ import (
 )
 
 // Definition returns a compiled version of a rule set, named as for [Service.Sources]. It must not be changed.
-func (e *Service) Definition(ctx context.Context, p access.Principal, name, version string) (*ruleset.RuleSet, error) {
-	return e.publishedVersion(ctx, p, name, version)
+func (svc *Service) Definition(ctx context.Context, p access.Principal, name, version string) (*ruleset.RuleSet, error) {
+	return svc.publishedVersion(ctx, p, name, version)
 }
 
 // PublishOver is [Service.Publish] for one rule set with its tables, if its current version is
 // still base, which is empty for a new one. Otherwise it refuses with [fault.Conflict].
-func (e *Service) PublishOver(ctx context.Context, p access.Principal, base string, files ...ruleset.File) (result Published, err error) {
+func (svc *Service) PublishOver(ctx context.Context, p access.Principal, base string, files ...ruleset.File) (result Published, err error) {
 	if err := permit.Admin(p, "edit a rule set"); err != nil {
 		return result, err
 	}
-	sets, parsed, err := e.Parse(files)
+	sets, parsed, err := svc.Parse(files)
 	if err != nil {
 		return result, err
 	}
-	err = e.Change(ctx, func(c *Snapshot) ([]Event, error) {
-		if result = (Published{Warnings: e.Judge(c, p, sets, parsed)}); result.Warnings.Failed() {
+	err = svc.Change(ctx, func(c *Snapshot) ([]Event, error) {
+		if result = (Published{Warnings: svc.Judge(c, p, sets, parsed)}); result.Warnings.Failed() {
 			return nil, fault.From(result.Warnings)
 		}
 		for _, rs := range sets {
@@ -34,12 +34,16 @@ func (e *Service) PublishOver(ctx context.Context, p access.Principal, base stri
 			case base == "":
 				return nil, fault.New(fault.Conflict, "there is already a rule set %s", rs.Name)
 			case current == "":
-				return nil, fault.New(fault.Conflict, "no rule set %s is published: the draft has another name now, or it was deleted", rs.Name)
+				return nil, fault.New(
+					fault.Conflict,
+					"no rule set %s is published: the draft has another name now, or it was deleted",
+					rs.Name,
+				)
 			default:
 				return nil, fault.New(fault.Conflict, "%s is no longer at the version that this draft started from", rs.Name)
 			}
 		}
-		return e.Stage(ctx, c, p, sets, &result)
+		return svc.Stage(ctx, c, p, sets, &result)
 	})
 	return result, err
 }

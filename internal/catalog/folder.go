@@ -16,12 +16,12 @@ import (
 // file, so a change made since by other means stays. A file that is broken, or
 // would undo such a change, is an error among the Warnings, and the current
 // version keeps serving. The rule set of a file that has gone is disabled until it is back.
-func (e *Service) SyncFolder(ctx context.Context, files []ruleset.File) (result Published, err error) {
+func (svc *Service) SyncFolder(ctx context.Context, files []ruleset.File) (result Published, err error) {
 	var sets []*ruleset.RuleSet
 	var parsed ruleset.Problems
 	broken := map[string]bool{}
 	for _, file := range ruleset.Bundle(files) {
-		rs, problems := ruleset.Parse(file, e.specs)
+		rs, problems := ruleset.Parse(file, svc.specs)
 		if parsed = append(parsed, problems...); rs == nil {
 			broken[filepath.Base(file.Path)] = true
 		}
@@ -34,12 +34,12 @@ func (e *Service) SyncFolder(ctx context.Context, files []ruleset.File) (result 
 	}
 	folder := access.Operator()
 	folder.Name = "rules folder"
-	err = e.Change(ctx, func(c *Snapshot) ([]Event, error) {
+	err = svc.Change(ctx, func(c *Snapshot) ([]Event, error) {
 		changed := slices.DeleteFunc(slices.Clone(sets), c.hasSeen)
 		conflicts, events := c.conflicts(changed, folder.Actor)
-		fresh, problems := e.soundAmong(c, slices.DeleteFunc(changed, c.wouldUndo))
+		fresh, problems := svc.soundAmong(c, slices.DeleteFunc(changed, c.wouldUndo))
 		result = Published{Warnings: slices.Concat(parsed, conflicts, problems)}
-		if _, err := e.Stage(ctx, c, folder, fresh, &result); err != nil {
+		if _, err := svc.Stage(ctx, c, folder, fresh, &result); err != nil {
 			return nil, err
 		}
 		for _, rs := range sets {
@@ -98,9 +98,9 @@ func (c *Snapshot) conflicts(changed []*ruleset.RuleSet, by access.Actor) (probl
 }
 
 // soundAmong drops the rule sets that cannot be published, then those that needed them.
-func (e *Service) soundAmong(c *Snapshot, sets []*ruleset.RuleSet) (_ []*ruleset.RuleSet, problems ruleset.Problems) {
+func (svc *Service) soundAmong(c *Snapshot, sets []*ruleset.RuleSet) (_ []*ruleset.RuleSet, problems ruleset.Problems) {
 	for {
-		found, before := e.Judge(c, access.Operator(), sets, nil), len(sets)
+		found, before := svc.Judge(c, access.Operator(), sets, nil), len(sets)
 		sets = slices.DeleteFunc(sets, func(rs *ruleset.RuleSet) bool {
 			return slices.ContainsFunc(found, func(p ruleset.Problem) bool { return !p.Warning && p.File == rs.File })
 		})

@@ -16,12 +16,14 @@ type IssueNames struct{ block cipher.Block }
 
 const scanFingerprintBytes = 12
 
-func (e *Service) IssueNames() IssueNames {
-	key := sha256.Sum256([]byte(e.Sign("issue names")))
+// IssueNames returns those of this server's key.
+func (svc *Service) IssueNames() IssueNames {
+	key := sha256.Sum256([]byte(svc.Sign("issue names")))
 	block, _ := aes.NewCipher(key[:]) // the key has a valid length
 	return IssueNames{block}
 }
 
+// Shown is the fingerprint that readers get.
 func (n IssueNames) Shown(stored string) string {
 	var b [aes.BlockSize]byte
 	digest, _ := hex.DecodeString(stored) // a scan wrote it
@@ -51,6 +53,7 @@ func (n IssueNames) Stored(shown string) string {
 	return hex.EncodeToString(b[:scanFingerprintBytes])
 }
 
+// ShownName matches a keyed fingerprint in a text.
 var ShownName = regexp.MustCompile(`\b[0-9a-f]{32}\b`)
 
 // StoredIn replaces each keyed fingerprint in a text.

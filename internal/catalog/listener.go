@@ -18,43 +18,43 @@ type Listener interface {
 }
 
 // WaitingMessages gives 0 if it cannot tell, since a backup must not depend on NATS.
-func (e *Service) WaitingMessages(ctx context.Context) uint64 {
-	if !e.listens() {
+func (svc *Service) WaitingMessages(ctx context.Context) uint64 {
+	if !svc.listens() {
 		return 0
 	}
-	waiting, err := e.listener.Waiting(ctx)
+	waiting, err := svc.listener.Waiting(ctx)
 	if err != nil {
-		e.Logger().Warn("cannot count the NATS messages that wait for triggers, which a backup does not hold", "error", err)
+		svc.Logger().Warn("cannot count the NATS messages that wait for triggers, which a backup does not hold", "error", err)
 	}
 	return waiting
 }
 
 // awaitListener lets whoever has published a trigger send it a message at once.
-func (e *Service) awaitListener(ctx context.Context) {
-	if e.listens() {
-		e.listener.Listen(ctx)
+func (svc *Service) awaitListener(ctx context.Context) {
+	if svc.listens() {
+		svc.listener.Listen(ctx)
 	}
 }
 
 // listens reports whether there is a listener, and a trigger for it.
-func (e *Service) listens() bool {
+func (svc *Service) listens() bool {
 	onSubject := func(t *ruleset.Trigger) bool { return t.Subject != "" }
-	for _, rs := range e.Latest().Sets() {
+	for _, rs := range svc.Latest().Sets() {
 		if slices.ContainsFunc(rs.Triggers, onSubject) {
-			return e.listener != nil
+			return svc.listener != nil
 		}
 	}
 	return false
 }
 
-func (e *Service) listeningGaps(rs *ruleset.RuleSet) (warnings ruleset.Problems) {
+func (svc *Service) listeningGaps(rs *ruleset.RuleSet) (warnings ruleset.Problems) {
 	asked := map[string]bool{}
 	for _, t := range rs.Triggers {
-		if e.listener == nil || t.Subject == "" || asked[t.Subject] {
+		if svc.listener == nil || t.Subject == "" || asked[t.Subject] {
 			continue
 		}
 		asked[t.Subject] = true
-		if gap := e.listener.Gap(t.Subject); gap != "" {
+		if gap := svc.listener.Gap(t.Subject); gap != "" {
 			warnings = append(warnings, ruleset.Problem{File: rs.File, Line: t.Line, Column: 1, Message: gap, Warning: true})
 		}
 	}

@@ -12,13 +12,13 @@ import (
 )
 
 // SetEnabled lets a rule set start runs, or stops that. Runs under way go on, and other rule sets can still call it.
-func (e *Service) SetEnabled(ctx context.Context, p access.Principal, name string, on bool) (RulesetInfo, error) {
+func (svc *Service) SetEnabled(ctx context.Context, p access.Principal, name string, on bool) (RulesetInfo, error) {
 	event := Event{Kind: disabled, Name: name, By: p.Actor}
 	if on {
 		event.Kind = enabled
 	}
 	var info RulesetInfo
-	err := e.Change(ctx, func(c *Snapshot) ([]Event, error) {
+	err := svc.Change(ctx, func(c *Snapshot) ([]Event, error) {
 		en, err := c.entry(p, name)
 		if err := cmp.Or(err, permit.Tool(p, "set_ruleset_enabled")); err != nil {
 			return nil, err
@@ -33,8 +33,8 @@ func (e *Service) SetEnabled(ctx context.Context, p access.Principal, name strin
 }
 
 // DeleteRuleset removes a rule set that no other calls. Runs under way finish on their own version.
-func (e *Service) DeleteRuleset(ctx context.Context, p access.Principal, name string) error {
-	return e.Change(ctx, func(c *Snapshot) ([]Event, error) {
+func (svc *Service) DeleteRuleset(ctx context.Context, p access.Principal, name string) error {
+	return svc.Change(ctx, func(c *Snapshot) ([]Event, error) {
 		_, err := c.entry(p, name)
 		if err := cmp.Or(err, permit.Tool(p, "delete_ruleset")); err != nil {
 			return nil, err
@@ -53,21 +53,21 @@ func (e *Service) DeleteRuleset(ctx context.Context, p access.Principal, name st
 
 // Rollback publishes an earlier version again: the one whose digest starts with
 // version or, if that is empty, the one before the current.
-func (e *Service) Rollback(ctx context.Context, p access.Principal, name, version string) (RulesetInfo, error) {
-	en, err := e.Entry(ctx, p, name)
+func (svc *Service) Rollback(ctx context.Context, p access.Principal, name, version string) (RulesetInfo, error) {
+	en, err := svc.Entry(ctx, p, name)
 	if err := cmp.Or(err, permit.Tool(p, "save_ruleset")); err != nil {
 		return RulesetInfo{}, err
 	}
 	if version, err = en.earlier(version); err != nil {
 		return RulesetInfo{}, err
 	}
-	files, _, err := e.source(ctx, version)
+	files, _, err := svc.source(ctx, version)
 	if err == nil {
 		files[0].Path = name + ".yaml"
-		_, err = e.Publish(ctx, p, files...)
+		_, err = svc.Publish(ctx, p, files...)
 	}
 	if err == nil {
-		en, err = e.Entry(ctx, p, name)
+		en, err = svc.Entry(ctx, p, name)
 	}
 	if err != nil {
 		return RulesetInfo{}, err

@@ -16,8 +16,8 @@ import (
 type PromptMessage struct{ Role, Text string }
 
 // Prompts lists the prompts of the enabled rule sets in p's scope, if it has prompt access. They must not be changed.
-func (e *Service) Prompts(p access.Principal) (prompts []*ruleset.Prompt) {
-	for _, en := range e.Latest().ReachedBy(p) {
+func (svc *Service) Prompts(p access.Principal) (prompts []*ruleset.Prompt) {
+	for _, en := range svc.Latest().ReachedBy(p) {
 		if !en.Disabled && (p.IsAdmin() || p.Grant.Prompts) {
 			prompts = append(prompts, en.Set.Prompts...)
 		}
@@ -26,9 +26,9 @@ func (e *Service) Prompts(p access.Principal) (prompts []*ruleset.Prompt) {
 }
 
 // Prompt fills in a prompt's arguments.
-func (e *Service) Prompt(ctx context.Context, p access.Principal, name string, arguments map[string]string) ([]PromptMessage, error) {
+func (svc *Service) Prompt(ctx context.Context, p access.Principal, name string, arguments map[string]string) ([]PromptMessage, error) {
 	const patience = 5 * time.Second
-	prompts := e.Prompts(p)
+	prompts := svc.Prompts(p)
 	i := slices.IndexFunc(prompts, func(prompt *ruleset.Prompt) bool { return prompt.Name == name })
 	if i < 0 {
 		return nil, fault.New(fault.NotFound, "there is no prompt %.100q", name)

@@ -27,8 +27,8 @@ type RulePage struct {
 }
 
 // Rules lists the rules of the published rule sets in p's scope and, if it can scan, of the built-in pack.
-func (e *Service) Rules(ctx context.Context, p access.Principal, filter RuleFilter) (RulePage, error) {
-	sets, err := e.setsFor(ctx, p, "list_rules")
+func (svc *Service) Rules(ctx context.Context, p access.Principal, filter RuleFilter) (RulePage, error) {
+	sets, err := svc.setsFor(ctx, p, "list_rules")
 	if err != nil {
 		return RulePage{}, err
 	}
@@ -36,22 +36,22 @@ func (e *Service) Rules(ctx context.Context, p access.Principal, filter RuleFilt
 }
 
 // ExplainRule describes one rule in full; see the function [ExplainRule].
-func (e *Service) ExplainRule(ctx context.Context, p access.Principal, id string) (ruleset.Explanation, error) {
-	sets, err := e.setsFor(ctx, p, "explain_rule")
+func (svc *Service) ExplainRule(ctx context.Context, p access.Principal, id string) (ruleset.Explanation, error) {
+	sets, err := svc.setsFor(ctx, p, "explain_rule")
 	if err != nil {
 		return ruleset.Explanation{}, err
 	}
 	return ExplainRule(sets, id)
 }
 
-func (e *Service) setsFor(ctx context.Context, p access.Principal, tool string) (sets []*ruleset.RuleSet, _ error) {
+func (svc *Service) setsFor(ctx context.Context, p access.Principal, tool string) (sets []*ruleset.RuleSet, _ error) {
 	if err := permit.Tool(p, tool); err != nil {
 		return nil, err
 	}
 	if p.OnlyForPatterns(tool) {
-		return e.PatternSets(ctx, p)
+		return svc.PatternSets(ctx, p)
 	}
-	c, err := e.Current(ctx)
+	c, err := svc.Current(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,10 @@ func ListRules(sets []*ruleset.RuleSet, filter RuleFilter) (RulePage, error) {
 				if info.ID == string(after) {
 					after = nil
 				}
-			case !among(filter.Ruleset, rs.Name), !among(filter.Entity, rs.Entity), !among(filter.Operation, info.Operations...), !among(filter.Tag, info.Tags...):
+			case !among(filter.Ruleset, rs.Name),
+				!among(filter.Entity, rs.Entity),
+				!among(filter.Operation, info.Operations...),
+				!among(filter.Tag, info.Tags...):
 			case len(page.Rules) == limit:
 				page.NextCursor = journal.CursorAt([]byte(page.Rules[limit-1].ID))
 				return page, nil
@@ -113,19 +116,21 @@ func ExplainRule(sets []*ruleset.RuleSet, id string) (found ruleset.Explanation,
 	}
 	switch len(matches) {
 	case 0:
-		return found, fault.New(fault.NotFound, "there is no rule %.100q%s", id, suggest.Hint(id, known)).WithHint("list_rules gives the ids.")
+		return found, fault.New(fault.NotFound, "there is no rule %.100q%s", id, suggest.Hint(id, known)).
+			WithHint("list_rules gives the ids.")
 	case 1:
 		return found, nil
 	}
-	return ruleset.Explanation{}, fault.New(fault.InvalidValues, "several rules have this name: %.500s", strings.Join(matches, ", ")).WithHint("Use one of those ids.")
+	return ruleset.Explanation{}, fault.New(fault.InvalidValues, "several rules have this name: %.500s", strings.Join(matches, ", ")).
+		WithHint("Use one of those ids.")
 }
 
 // Compile bundles a published rule set with all that it calls.
-func (e *Service) Compile(ctx context.Context, p access.Principal, name string) (ruleset.Compiled, error) {
+func (svc *Service) Compile(ctx context.Context, p access.Principal, name string) (ruleset.Compiled, error) {
 	if err := permit.Tool(p, "compile_ruleset"); err != nil {
 		return ruleset.Compiled{}, err
 	}
-	en, err := e.Entry(ctx, p, name)
+	en, err := svc.Entry(ctx, p, name)
 	switch {
 	case err != nil:
 		return ruleset.Compiled{}, err
@@ -141,8 +146,8 @@ func (e *Service) Compile(ctx context.Context, p access.Principal, name string) 
 }
 
 // Sources returns the files of a version of a rule set: the one whose digest starts with version, or else the current.
-func (e *Service) Sources(ctx context.Context, p access.Principal, name, version string) ([]SourceFile, error) {
-	rs, err := e.publishedVersion(ctx, p, name, version)
+func (svc *Service) Sources(ctx context.Context, p access.Principal, name, version string) ([]SourceFile, error) {
+	rs, err := svc.publishedVersion(ctx, p, name, version)
 	if err != nil {
 		return nil, err
 	}
@@ -150,23 +155,23 @@ func (e *Service) Sources(ctx context.Context, p access.Principal, name, version
 }
 
 // Diff compares two versions of a rule set, named as for [Service.Sources], as a unified diff.
-func (e *Service) Diff(ctx context.Context, p access.Principal, name, from, to string) (string, error) {
-	base, err := e.publishedVersion(ctx, p, name, from)
+func (svc *Service) Diff(ctx context.Context, p access.Principal, name, from, to string) (string, error) {
+	base, err := svc.publishedVersion(ctx, p, name, from)
 	if err != nil {
 		return "", err
 	}
-	later, err := e.publishedVersion(ctx, p, name, to)
+	later, err := svc.publishedVersion(ctx, p, name, to)
 	if err != nil {
 		return "", err
 	}
 	return DiffOf(base, later), nil
 }
 
-func (e *Service) publishedVersion(ctx context.Context, p access.Principal, name, version string) (*ruleset.RuleSet, error) {
+func (svc *Service) publishedVersion(ctx context.Context, p access.Principal, name, version string) (*ruleset.RuleSet, error) {
 	if err := permit.Tool(p, "get_ruleset"); err != nil {
 		return nil, err
 	}
-	en, err := e.Entry(ctx, p, name)
+	en, err := svc.Entry(ctx, p, name)
 	switch {
 	case err != nil:
 		return nil, err
@@ -176,5 +181,5 @@ func (e *Service) publishedVersion(ctx context.Context, p access.Principal, name
 	if version, err = en.earlier(version); err != nil {
 		return nil, err
 	}
-	return e.Version(ctx, version)
+	return svc.Version(ctx, version)
 }

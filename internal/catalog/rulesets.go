@@ -74,8 +74,9 @@ func (c *Snapshot) entry(p access.Principal, name string) (*Entry, error) {
 	return nil, c.NoSuchRuleset(p, name)
 }
 
-func (e *Service) Entry(ctx context.Context, p access.Principal, name string) (*Entry, error) {
-	c, err := e.Current(ctx)
+// Entry returns a published rule set in p's scope. Any other looks as if it did not exist.
+func (svc *Service) Entry(ctx context.Context, p access.Principal, name string) (*Entry, error) {
+	c, err := svc.Current(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,8 @@ func (e *Service) Entry(ctx context.Context, p access.Principal, name string) (*
 func (en *Entry) Unstartable() error {
 	switch name := en.Set.Name; {
 	case en.Set.Internal:
-		return fault.New(fault.Forbidden, "%s is internal: only other rule sets can call it", name).WithHint("Start a rule set that calls it.")
+		return fault.New(fault.Forbidden, "%s is internal: only other rule sets can call it", name).
+			WithHint("Start a rule set that calls it.")
 	case en.Disabled:
 		return fault.New(fault.Disabled, "%s is disabled", name)
 	case en.Closure == nil:
@@ -96,8 +98,8 @@ func (en *Entry) Unstartable() error {
 }
 
 // Callable lists the rule sets that p may start by their own tools, by name. They must not be changed.
-func (e *Service) Callable(p access.Principal) (sets []*ruleset.RuleSet) {
-	for _, en := range e.Latest().ReachedBy(p) {
+func (svc *Service) Callable(p access.Principal) (sets []*ruleset.RuleSet) {
+	for _, en := range svc.Latest().ReachedBy(p) {
 		if en.Unstartable() == nil && p.CanCall(en.Set.Name) {
 			sets = append(sets, en.Set)
 		}
@@ -111,8 +113,8 @@ func (en *Entry) describedTo(p access.Principal, tool string) bool {
 }
 
 // Rulesets lists the rule sets that match a query, by name; see [RulesetInfo.Matches].
-func (e *Service) Rulesets(ctx context.Context, p access.Principal, query string) ([]RulesetInfo, error) {
-	c, err := e.Current(ctx)
+func (svc *Service) Rulesets(ctx context.Context, p access.Principal, query string) ([]RulesetInfo, error) {
+	c, err := svc.Current(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -126,8 +128,8 @@ func (e *Service) Rulesets(ctx context.Context, p access.Principal, query string
 }
 
 // Ruleset describes a rule set's current version.
-func (e *Service) Ruleset(ctx context.Context, p access.Principal, name string) (RulesetInfo, error) {
-	en, err := e.Entry(ctx, p, name)
+func (svc *Service) Ruleset(ctx context.Context, p access.Principal, name string) (RulesetInfo, error) {
+	en, err := svc.Entry(ctx, p, name)
 	switch {
 	case err != nil:
 		return RulesetInfo{}, err
@@ -142,8 +144,8 @@ func (e *Service) Ruleset(ctx context.Context, p access.Principal, name string) 
 }
 
 // Versions lists a rule set's publications, newest first.
-func (e *Service) Versions(ctx context.Context, p access.Principal, name string) ([]RulesetVersion, error) {
-	en, err := e.Entry(ctx, p, name)
+func (svc *Service) Versions(ctx context.Context, p access.Principal, name string) ([]RulesetVersion, error) {
+	en, err := svc.Entry(ctx, p, name)
 	if err := cmp.Or(err, permit.Tool(p, "get_ruleset")); err != nil {
 		return nil, err
 	}

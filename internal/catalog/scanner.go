@@ -15,20 +15,20 @@ const MaxScanFiles = 200
 
 // Scanner gives a caller who has a tool the built-in pack, and the patterns of the
 // enabled rule sets in its scope. Scanning with it stores nothing.
-func (e *Service) Scanner(ctx context.Context, p access.Principal, tool string) (*scan.Scanner, error) {
+func (svc *Service) Scanner(ctx context.Context, p access.Principal, tool string) (*scan.Scanner, error) {
 	if err := permit.Tool(p, tool); err != nil {
 		return nil, err
 	}
-	sets, err := e.PatternSets(ctx, p)
+	sets, err := svc.PatternSets(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	return scan.New(sets).Keyed(e.IssueNames().Shown), nil
+	return scan.New(sets).Keyed(svc.IssueNames().Shown), nil
 }
 
 // PatternSets returns what p scans with, each rule set cut down to its pattern rules.
-func (e *Service) PatternSets(ctx context.Context, p access.Principal) ([]*ruleset.RuleSet, error) {
-	c, err := e.Current(ctx)
+func (svc *Service) PatternSets(ctx context.Context, p access.Principal) ([]*ruleset.RuleSet, error) {
+	c, err := svc.Current(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -27,9 +27,9 @@ type Service struct {
 func New(h *host.Host, listener Listener) *Service { return &Service{Host: h, listener: listener} }
 
 // Load reads the catalog, given the outbound actions by name.
-func (s *Service) Load(ctx context.Context, actions map[string]effect.Action) error {
-	s.actions, s.specs = actions, SpecsOf(actions)
-	_, err := s.Current(ctx)
+func (svc *Service) Load(ctx context.Context, actions map[string]effect.Action) error {
+	svc.actions, svc.specs = actions, SpecsOf(actions)
+	_, err := svc.Current(ctx)
 	return err
 }
 

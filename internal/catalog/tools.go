@@ -11,11 +11,11 @@ import (
 )
 
 // ActionSpecs describes the outbound actions that rule sets can use.
-func (e *Service) ActionSpecs() []ruleset.EffectSpec { return e.specs }
+func (svc *Service) ActionSpecs() []ruleset.EffectSpec { return svc.specs }
 
 // PublishedNames lists the published rule sets, sorted.
-func (e *Service) PublishedNames(ctx context.Context) ([]string, error) {
-	c, err := e.Current(ctx)
+func (svc *Service) PublishedNames(ctx context.Context) ([]string, error) {
+	c, err := svc.Current(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -23,9 +23,12 @@ func (e *Service) PublishedNames(ctx context.Context) ([]string, error) {
 }
 
 // Actions lists the outbound actions that p may perform by themselves.
-func (e *Service) Actions(p access.Principal) []ruleset.EffectSpec {
-	c := e.Latest()
-	return slices.DeleteFunc(slices.Clone(e.specs), func(spec ruleset.EffectSpec) bool { return !c.hasTool(spec) || !p.CanPerform(spec.Name) })
+func (svc *Service) Actions(p access.Principal) []ruleset.EffectSpec {
+	c := svc.Latest()
+	return slices.DeleteFunc(
+		slices.Clone(svc.specs),
+		func(spec ruleset.EffectSpec) bool { return !c.hasTool(spec) || !p.CanPerform(spec.Name) },
+	)
 }
 
 // hasTool is false if a rule set had the tool's name first. It keeps the name even once it is
@@ -35,10 +38,10 @@ func (c *Snapshot) hasTool(spec ruleset.EffectSpec) bool {
 }
 
 // toolCollisions refuses a new rule set that is named like an action's tool.
-func (e *Service) toolCollisions(c *Snapshot, sets []*ruleset.RuleSet) (problems ruleset.Problems) {
+func (svc *Service) toolCollisions(c *Snapshot, sets []*ruleset.RuleSet) (problems ruleset.Problems) {
 	for _, rs := range sets {
 		name, alike := strings.CutPrefix(rs.Name, access.ActionToolPrefix)
-		switch action, known := e.actions[name]; {
+		switch action, known := svc.actions[name]; {
 		case !alike || !known || action.Local:
 		case c.hasTool(action.EffectSpec):
 			problems = append(problems, problemIn(rs, "%q is the name of the tool of the action %s; choose another", rs.Name, name))
@@ -52,23 +55,23 @@ func (e *Service) toolCollisions(c *Snapshot, sets []*ruleset.RuleSet) (problems
 }
 
 // ToolNames lists what a selector may name beside the built-in tools.
-func (e *Service) ToolNames(ctx context.Context) ([]string, error) {
-	names, err := e.PublishedNames(ctx)
-	for _, spec := range e.Actions(access.Operator()) {
+func (svc *Service) ToolNames(ctx context.Context) ([]string, error) {
+	names, err := svc.PublishedNames(ctx)
+	for _, spec := range svc.Actions(access.Operator()) {
 		names = append(names, access.ActionToolPrefix+spec.Name)
 	}
 	return names, err
 }
 
 // Tools names the MCP tools that p has.
-func (e *Service) Tools(p access.Principal) []string {
+func (svc *Service) Tools(p access.Principal) []string {
 	names := []string{}
-	for _, rs := range e.Callable(p) {
+	for _, rs := range svc.Callable(p) {
 		names = append(names, rs.Name)
 	}
 	own := names[:len(names):len(names)] // a rule set keeps its name over a tool that came later
 	names = append(names, slices.DeleteFunc(p.BuiltInTools(), func(name string) bool { return slices.Contains(own, name) })...)
-	for _, spec := range e.Actions(p) {
+	for _, spec := range svc.Actions(p) {
 		names = append(names, access.ActionToolPrefix+spec.Name)
 	}
 	return names

@@ -36,12 +36,12 @@ type RunActivity struct {
 }
 
 // Activity gives at most 5,000 runs and 5,000 forms, and reads none of their events.
-func (e *Service) Activity(ctx context.Context, p access.Principal) (a Activity, err error) {
+func (svc *Service) Activity(ctx context.Context, p access.Principal) (a Activity, err error) {
 	if err := permit.Admin(p, "see the overview"); err != nil {
 		return a, err
 	}
 	be, all := binary.BigEndian, func([]string) bool { return true }
-	ended, moreRuns, err := e.Journal.Merge(ctx, journal.Merge{
+	ended, moreRuns, err := svc.Journal.Merge(ctx, journal.Merge{
 		View: runs.RunsView, RankBytes: runs.RunRankBytes, Prefixes: [][]byte{nil}, Admit: all, Descending: true, Limit: activityWindow,
 	})
 	if err != nil {
@@ -56,12 +56,12 @@ func (e *Service) Activity(ctx context.Context, p access.Principal) (a Activity,
 		}
 		a.Runs = append(a.Runs, r)
 	}
-	open, moreForms, err := e.Journal.Merge(ctx, journal.Merge{
+	open, moreForms, err := svc.Journal.Merge(ctx, journal.Merge{
 		View: runs.FormsView, RankBytes: runs.FormRankBytes, Prefixes: [][]byte{journal.GroupKey("")}, Admit: all, Limit: activityWindow,
 	})
 	for _, row := range open {
 		a.FormsOpenedAt = append(a.FormsOpenedAt, runs.TimeAt(row.Value))
 	}
-	a.MoreRuns, a.MoreForms, a.Stuck = moreRuns, moreForms, len(e.scheduler.StuckRuns(scheduler.AnyParty))
+	a.MoreRuns, a.MoreForms, a.Stuck = moreRuns, moreForms, len(svc.scheduler.StuckRuns(scheduler.AnyParty))
 	return a, err
 }

@@ -22,7 +22,18 @@ import (
 // auditView holds a lasting row for each administrative event, by its commit's position and its index, newest first.
 const auditView = "audit"
 
-var auditedKinds = []string{catalog.Stream, "proposal", review.ReplayKind, "token", "group", "user", "switch", "project", string(files.Storage), string(files.Context)}
+var auditedKinds = []string{
+	catalog.Stream,
+	"proposal",
+	review.ReplayKind,
+	"token",
+	"group",
+	"user",
+	"switch",
+	"project",
+	string(files.Storage),
+	string(files.Context),
+}
 
 // An AuditEntry is one administrative event.
 type AuditEntry struct {
@@ -41,6 +52,7 @@ type AuditPage struct {
 	NextCursor string       `json:"next_cursor,omitempty"`
 }
 
+// Rows derives the audit trail's rows from a commit of any stream.
 func Rows(c eventlog.Commit) (rows []eventlog.Row) {
 	kind, key, _ := strings.Cut(c.Stream, "/")
 	if !slices.Contains(auditedKinds, kind) {
@@ -58,7 +70,12 @@ func Rows(c eventlog.Commit) (rows []eventlog.Row) {
 			}
 			continue
 		}
-		entry := AuditEntry{Time: c.Time.UTC().Truncate(time.Millisecond), Type: stored.Type, By: event.By, Subject: cmp.Or(event.Name, event.Proposal, key)}
+		entry := AuditEntry{
+			Time:    c.Time.UTC().Truncate(time.Millisecond),
+			Type:    stored.Type,
+			By:      event.By,
+			Subject: cmp.Or(event.Name, event.Proposal, key),
+		}
 		entry.Detail = cmp.Or(event.Version, auditDetail(kind, c.Summary))
 		value, _ := json.Marshal(entry) // it has only text and a time
 		rows = append(rows, eventlog.Row{View: auditView, Key: place, Value: value, Lasting: true})
@@ -69,7 +86,8 @@ func Rows(c eventlog.Commit) (rows []eventlog.Row) {
 // routine events come from runs and clients at work, and would drown the others.
 func routine(kind, eventType string, by access.Actor) bool {
 	byRun := by.Kind == access.KindOperator && strings.HasPrefix(by.Name, "run ") // see asRun
-	return byRun || eventType == "token.refreshed" || eventType == identity.ReliedOn || kind == "project" && eventType != "project.created" && eventType != "project.deleted"
+	return byRun || eventType == "token.refreshed" || eventType == identity.ReliedOn ||
+		kind == "project" && eventType != "project.created" && eventType != "project.deleted"
 }
 
 // auditDetail picks from a record what may be shown: the rest holds digests of secrets.
@@ -100,14 +118,14 @@ func auditDetail(kind string, record []byte) string {
 
 // Audit lists the changes to rule sets, proposals, tokens, groups, users, switches, projects and files,
 // and each use of replay, newest first.
-func (e *Service) Audit(ctx context.Context, p access.Principal, page journal.Page) (result AuditPage, _ error) {
+func (svc *Service) Audit(ctx context.Context, p access.Principal, page journal.Page) (result AuditPage, _ error) {
 	const keyBytes = 12
 	from, limit, err := page.Parse(keyBytes)
 	if err := cmp.Or(permit.Admin(p, "read the audit trail"), err); err != nil {
 		return result, err
 	}
 	result.Entries = []AuditEntry{}
-	err = e.Journal.View(ctx, auditView, func(rows eventlog.Cursor) error {
+	err = svc.Journal.View(ctx, auditView, func(rows eventlog.Cursor) error {
 		for k, v := rows.Seek(from); k != nil; k, v = rows.Next() {
 			if len(result.Entries) == limit {
 				result.NextCursor = journal.CursorAt(k)

@@ -28,29 +28,32 @@ type Census struct {
 
 // Census reads one row for each unfinished run and open form, and none for the
 // runs that have ended. It is no snapshot: a run that moves meanwhile may count twice or not at all.
-func (e *Service) Census(ctx context.Context) (Census, error) {
-	c := Census{Runs: map[runs.Status]int{runs.Running: 0, runs.Paused: 0, runs.Waiting: 0}, Stuck: len(e.scheduler.StuckRuns(scheduler.AnyParty))}
-	err := e.countGroups(ctx, runs.RunsView,
+func (svc *Service) Census(ctx context.Context) (Census, error) {
+	c := Census{
+		Runs:  map[runs.Status]int{runs.Running: 0, runs.Paused: 0, runs.Waiting: 0},
+		Stuck: len(svc.scheduler.StuckRuns(scheduler.AnyParty)),
+	}
+	err := svc.countGroups(ctx, runs.RunsView,
 		func(group []string) bool { return !runs.Status(group[1]).Ended() },
 		func(group []string, n int) { c.Runs[runs.Status(group[1])] += n })
 	if err != nil {
 		return c, err
 	}
-	err = e.countGroups(ctx, runs.FormsView,
+	err = svc.countGroups(ctx, runs.FormsView,
 		func(group []string) bool { return group[0] == "" }, // each form has one row that names no assignee
 		func(_ []string, n int) { c.OpenForms += n })
 	if err != nil {
 		return c, err
 	}
-	c.TimerLag, err = e.scheduler.Lag(ctx)
+	c.TimerLag, err = svc.scheduler.Lag(ctx)
 	return c, err
 }
 
 // countGroups counts the rows of a view's wanted groups, which have three parts.
-func (e *Service) countGroups(ctx context.Context, view string, wanted func(group []string) bool, add func(group []string, n int)) error {
+func (svc *Service) countGroups(ctx context.Context, view string, wanted func(group []string) bool, add func(group []string, n int)) error {
 	const parts = 3
 	for from := []byte{0}; from != nil; {
-		err := e.Journal.View(ctx, view, func(rows eventlog.Cursor) error {
+		err := svc.Journal.View(ctx, view, func(rows eventlog.Cursor) error {
 			k, _ := rows.Seek(from)
 			for left := CensusStretch; k != nil && left > 0; left-- {
 				split := strings.SplitN(string(k), "\x00", parts+1)

@@ -36,6 +36,7 @@ func OpenLog(dir string) (*eventlog.Store, error) {
 	return OpenLogFile(path)
 }
 
+// OpenLogFile is [OpenLog] for a log under another name.
 func OpenLogFile(path string) (*eventlog.Store, error) {
 	store, err := eventlog.Open(path, Index)
 	if err != nil {
@@ -60,6 +61,7 @@ func OpenStoppedLog(dir string) (*eventlog.Store, error) {
 	return OpenLog(dir)
 }
 
+// EnsureViews rebuilds the views if they have another layout.
 func EnsureViews(ctx context.Context, store *eventlog.Store, progress host.Progress) error {
 	if has, err := store.HasViews(viewLayout); has || err != nil {
 		return err
@@ -67,8 +69,14 @@ func EnsureViews(ctx context.Context, store *eventlog.Store, progress host.Progr
 	return Rebuild(ctx, store, progress)
 }
 
+// Rebuild derives the views of an open log anew.
 func Rebuild(ctx context.Context, store *eventlog.Store, progress host.Progress) error {
-	return store.RebuildViews(ctx, viewLayout, progress.Of("rebuilding views"), "run") // one damaged run must not keep the others from an upgrade
+	return store.RebuildViews(
+		ctx,
+		viewLayout,
+		progress.Of("rebuilding views"),
+		"run",
+	) // one damaged run must not keep the others from an upgrade
 }
 
 // RebuildViews derives the views of a folder that no engine is using anew from its log.
@@ -80,6 +88,7 @@ func RebuildViews(ctx context.Context, dir string, progress host.Progress) error
 	return errors.Join(Rebuild(ctx, store, progress), store.Close())
 }
 
+// Exists reports whether there is a file at path.
 func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil

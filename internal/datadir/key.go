@@ -12,6 +12,7 @@ import (
 	"strings"
 )
 
+// KeyBytes is the length of the key that signs links.
 const KeyBytes = 32
 
 // LoadKey reads the folder's key, and makes one at first.

@@ -25,7 +25,12 @@ import (
 
 const jsonType = "application/json"
 
-var pathParam = &forms.Field{Name: "path", Type: forms.String, Required: true, Description: "The file's path, such as invoices/2026/a.json."}
+var pathParam = &forms.Field{
+	Name:        "path",
+	Type:        forms.String,
+	Required:    true,
+	Description: "The file's path, such as invoices/2026/a.json.",
+}
 
 // asRun is who saves and loads for a run. A rule set is trusted as its publisher is.
 func asRun(call effect.Call) access.Principal {
@@ -35,12 +40,15 @@ func asRun(call effect.Call) access.Principal {
 }
 
 // SaveAction returns the action save. With a nil Service it can only be checked.
-func SaveAction(e *Service) effect.Action {
+func SaveAction(svc *Service) effect.Action {
 	return effect.Action{
 		EffectSpec: ruleset.EffectSpec{
 			Name: "save", Description: "Writes a storage file.", Local: true,
 			GivesFile: func(map[string]any) bool { return true },
-			Params:    forms.Fields{pathParam, {Name: "content", Type: forms.Any, Description: "Text, a file, or any other value, which is saved as JSON."}},
+			Params: forms.Fields{
+				pathParam,
+				{Name: "content", Type: forms.Any, Description: "Text, a file, or any other value, which is saved as JSON."},
+			},
 		},
 		Perform: func(ctx context.Context, call effect.Call) (any, error) {
 			name, err := call.Confined("path", "/")
@@ -60,14 +68,14 @@ func SaveAction(e *Service) effect.Action {
 				return nil, FileFailure(name, err)
 			}
 			defer content.Close()
-			info, err := e.SaveFile(ctx, asRun(call), Storage, name, mediaType, content)
+			info, err := svc.SaveFile(ctx, asRun(call), Storage, name, mediaType, content)
 			return fileValue(info), FileFailure(name, err)
 		},
 	}
 }
 
 // LoadAction returns the action load. With a nil Service it can only be checked.
-func LoadAction(e *Service) effect.Action {
+func LoadAction(svc *Service) effect.Action {
 	return effect.Action{
 		EffectSpec: ruleset.EffectSpec{
 			Name: "load", Description: "Reads a storage file, or a context file of this rule set.", Local: true, ReadOnly: true,
@@ -75,7 +83,12 @@ func LoadAction(e *Service) effect.Action {
 			Params: forms.Fields{
 				pathParam,
 				{Name: "from", Type: forms.String, Options: []any{string(Storage), string(Context)}, Default: string(Storage)},
-				{Name: "as", Type: forms.String, Options: []any{"text", "json", "file"}, Description: "By default json for a JSON file, and text for any other."},
+				{
+					Name:        "as",
+					Type:        forms.String,
+					Options:     []any{"text", "json", "file"},
+					Description: "By default json for a JSON file, and text for any other.",
+				},
 			},
 		},
 		Perform: func(ctx context.Context, call effect.Call) (any, error) {
@@ -87,14 +100,14 @@ func LoadAction(e *Service) effect.Action {
 			if call.Params["from"] == string(Context) {
 				kind, name = Context, call.Ruleset+"/"+name
 			}
-			info, content, err := e.OpenFile(ctx, asRun(call), kind, name)
+			info, content, err := svc.OpenFile(ctx, asRun(call), kind, name)
 			if err != nil {
 				return nil, FileFailure(name, err)
 			}
 			defer content.Close()
 			value, err := readAs(expr.Text(call.Params["as"]), info, content)
 			if call.Params["as"] == "file" { // the run is about to refer to the content
-				err = journal.Refusal(e.blobs.Claim(ctx, info.Digest))
+				err = journal.Refusal(svc.blobs.Claim(ctx, info.Digest))
 			}
 			return value, FileFailure(name, err)
 		},
@@ -131,10 +144,15 @@ func fileValue(info FileInfo) map[string]any {
 	return ValueOf(run.File{Name: path.Base(info.Path), Type: info.Type, Size: info.Size, Digest: info.Digest})
 }
 
+// FileFailure turns a refusal about a file into the failure of an action. It keeps nil.
 func FileFailure(name string, err error) error {
 	if err == nil {
 		return nil
 	}
 	refusal := fault.From(err)
-	return &effect.Error{Code: string(refusal.Code), Message: fmt.Sprintf("%q: %s", name, refusal.Message), Permanent: refusal.Code != fault.Unavailable}
+	return &effect.Error{
+		Code:      string(refusal.Code),
+		Message:   fmt.Sprintf("%q: %s", name, refusal.Message),
+		Permanent: refusal.Code != fault.Unavailable,
+	}
 }

@@ -11,6 +11,7 @@ import (
 // The commit alone does not tell them from plain data that looks like a file.
 type bringingKey struct{}
 
+// Bringing notes, if value is a file, that the commit made with the context needs its content.
 func Bringing(ctx context.Context, value any) context.Context {
 	file, isFile := run.FileOf(value)
 	if !isFile {

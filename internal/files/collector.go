@@ -24,6 +24,7 @@ const (
 	removedAtOnce = 32
 )
 
+// ErrCollected refuses a commit that brings a content which is gone.
 var ErrCollected = errors.New("a file's content was removed just before this commit could refer to it")
 
 // A Collector removes the contents that nothing refers to. It stands between the engine
@@ -39,6 +40,7 @@ type Collector struct {
 	postponed sync.Map
 }
 
+// NewCollector returns the log that every service must write through.
 func NewCollector(log eventlog.Log, blobs blob.Contents) *Collector {
 	return &Collector{Log: log, blobs: blobs}
 }
@@ -182,7 +184,8 @@ func (s *sweep) strikeUsedByCommits(ctx context.Context) error {
 		var commits []eventlog.Commit
 		commits, err = eventlog.FollowPastDamage(ctx, s.Log, s.read, 1024)
 		for _, c := range commits {
-			if s.read = c.Position; c.Stream == "" || strings.HasPrefix(c.Stream, journal.RunStreamPrefix) || c.Position > s.began && isFileStream(c.Stream) {
+			if s.read = c.Position; c.Stream == "" || strings.HasPrefix(c.Stream, journal.RunStreamPrefix) ||
+				c.Position > s.began && isFileStream(c.Stream) {
 				if s.strike(Mentions(c)); c.Damaged {
 					damaged = c.Position
 				}

@@ -40,16 +40,19 @@ type FilePage struct {
 	NextCursor string     `json:"next_cursor,omitempty"`
 }
 
+// InfoOf describes a run's file.
 func InfoOf(f run.File) FileInfo {
 	return FileInfo{Path: f.Name, Type: f.Type, Size: f.Size, Digest: f.Digest}
 }
 
+// NoSuchFile says the same of a missing file as of one outside the grant.
 func NoSuchFile() error { return fault.New(fault.NotFound, "there is no such file") }
 
-func (e *Service) files(kind FileKind) journal.Records[FileInfo] {
-	return journal.Records[FileInfo]{Journal: e.Journal, Kind: string(kind)}
+func (svc *Service) files(kind FileKind) journal.Records[FileInfo] {
+	return journal.Records[FileInfo]{Journal: svc.Journal, Kind: string(kind)}
 }
 
+// Check refuses an unknown kind.
 func (k FileKind) Check() error {
 	if k != Storage && k != Context {
 		return fault.From(forms.Errors{"kind": "must be storage or context"})
@@ -84,37 +87,49 @@ func (k FileKind) permit(p access.Principal, path string, needed access.Level) e
 }
 
 // List lists, by path, the files that p may read and whose paths start with prefix.
-func (e *Service) List(ctx context.Context, p access.Principal, kind FileKind, prefix string, page journal.Page) (result FilePage, err error) {
+func (svc *Service) List(
+	ctx context.Context,
+	p access.Principal,
+	kind FileKind,
+	prefix string,
+	page journal.Page,
+) (result FilePage, err error) {
 	if err := kind.Check(); err != nil {
 		return result, err
 	}
 	if kind == Storage && strings.HasPrefix(p.Grant.StoragePrefix, prefix) {
 		prefix = p.Grant.StoragePrefix // spares a walk over all the rest
 	}
-	result.Files, result.NextCursor, err = journal.PageOf(ctx, e.files(kind), prefix, page, func(f *FileInfo) (FileInfo, bool) {
+	result.Files, result.NextCursor, err = journal.PageOf(ctx, svc.files(kind), prefix, page, func(f *FileInfo) (FileInfo, bool) {
 		return *f, kind.admits(p, f.Path, access.Read)
 	})
 	return result, err
 }
 
 // OpenFile opens a file. The caller closes it.
-func (e *Service) OpenFile(ctx context.Context, p access.Principal, kind FileKind, path string) (FileInfo, io.ReadSeekCloser, error) {
+func (svc *Service) OpenFile(ctx context.Context, p access.Principal, kind FileKind, path string) (FileInfo, io.ReadSeekCloser, error) {
 	if err := kind.permit(p, path, access.Read); err != nil {
 		return FileInfo{}, nil, err
 	}
-	info, err := e.files(kind).Get(ctx, path)
+	info, err := svc.files(kind).Get(ctx, path)
 	switch {
 	case err != nil:
 		return FileInfo{}, nil, err
 	case info == nil:
 		return FileInfo{}, nil, NoSuchFile()
 	}
-	content, err := e.OpenContent(ctx, info.Digest)
+	content, err := svc.OpenContent(ctx, info.Digest)
 	return *info, content, err
 }
 
 // SaveFile creates or replaces a file. Without a media type, the path's extension gives one.
-func (e *Service) SaveFile(ctx context.Context, p access.Principal, kind FileKind, path, mediaType string, content io.Reader) (FileInfo, error) {
+func (svc *Service) SaveFile(
+	ctx context.Context,
+	p access.Principal,
+	kind FileKind,
+	path, mediaType string,
+	content io.Reader,
+) (FileInfo, error) {
 	if err := kind.permit(p, path, access.Write); err != nil {
 		return FileInfo{}, err
 	}
@@ -123,27 +138,27 @@ func (e *Service) SaveFile(ctx context.Context, p access.Principal, kind FileKin
 		if !inFolder {
 			return FileInfo{}, fault.New(fault.InvalidValues, "a context file's path reads RULESET/PATH")
 		}
-		if err := e.catalog.NeedPublished(ctx, p, ruleset); err != nil {
+		if err := svc.catalog.NeedPublished(ctx, p, ruleset); err != nil {
 			return FileInfo{}, err
 		}
 	}
-	file, err := e.StoreFile(ctx, path, mediaType, content)
+	file, err := svc.StoreFile(ctx, path, mediaType, content)
 	if err != nil {
 		return FileInfo{}, err
 	}
 	info := InfoOf(file)
 	info.ModifiedAt = journal.Now()
-	defer e.filesChanged.Fire()
-	return info, e.files(kind).Put(ctx, path, journal.Change{Type: "file.saved", By: p.Actor}, info)
+	defer svc.filesChanged.Fire()
+	return info, svc.files(kind).Put(ctx, path, journal.Change{Type: "file.saved", By: p.Actor}, info)
 }
 
 // DeleteFile removes a file.
-func (e *Service) DeleteFile(ctx context.Context, p access.Principal, kind FileKind, path string) error {
+func (svc *Service) DeleteFile(ctx context.Context, p access.Principal, kind FileKind, path string) error {
 	if err := kind.permit(p, path, access.Write); err != nil {
 		return err
 	}
-	defer e.filesChanged.Fire()
-	existed, err := e.files(kind).Delete(ctx, path, journal.Change{Type: "file.deleted", By: p.Actor})
+	defer svc.filesChanged.Fire()
+	existed, err := svc.files(kind).Delete(ctx, path, journal.Change{Type: "file.deleted", By: p.Actor})
 	if err == nil && !existed {
 		return NoSuchFile()
 	}
@@ -151,7 +166,7 @@ func (e *Service) DeleteFile(ctx context.Context, p access.Principal, kind FileK
 }
 
 // Changed returns a channel that is closed when a storage or context file is next saved or deleted.
-func (e *Service) Changed() <-chan struct{} { return e.filesChanged.Next() }
+func (svc *Service) Changed() <-chan struct{} { return svc.filesChanged.Next() }
 
 // Hear is told that another node has changed a file.
-func (e *Service) Hear() { e.filesChanged.Fire() }
+func (svc *Service) Hear() { svc.filesChanged.Fire() }

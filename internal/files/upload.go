@@ -26,17 +26,22 @@ func FileName(given string) (string, error) {
 	return name, nil
 }
 
+// ValueOf is a file as rules see it.
 func ValueOf(file run.File) map[string]any {
 	value, _ := expr.Normalize(file) // it has only text and a number
 	return value.(map[string]any)
 }
 
 // Receipt proves that the holder of a file's value sent its content, and did not merely learn its digest.
-func (e *Service) Receipt(file map[string]any) string { return e.Sign("upload", expr.Text(file)) }
+func (svc *Service) Receipt(file map[string]any) string { return svc.Sign("upload", expr.Text(file)) }
 
 // AdmitFiles turns the values of file fields into their stored form. Each must be an
 // upload's receipt, a prefill, or a content, which is returned to be stored if all goes well.
-func (e *Service) AdmitFiles(ctx context.Context, fields forms.Fields, values map[string]any) (_ map[string]any, contents [][]byte, _ error) {
+func (svc *Service) AdmitFiles(
+	ctx context.Context,
+	fields forms.Fields,
+	values map[string]any,
+) (_ map[string]any, contents [][]byte, _ error) {
 	if !fields.HasFiles() {
 		return values, nil, nil
 	}
@@ -58,8 +63,8 @@ func (e *Service) AdmitFiles(ctx context.Context, fields forms.Fields, values ma
 		if prefilled[expr.Text(file)] {
 			return file, nil
 		}
-		if hmac.Equal([]byte(expr.Text(given["receipt"])), []byte(e.Receipt(file))) {
-			return file, e.claimUpload(ctx, path, file)
+		if hmac.Equal([]byte(expr.Text(given["receipt"])), []byte(svc.Receipt(file))) {
+			return file, svc.claimUpload(ctx, path, file)
 		}
 		file, content, err := inlineFile(given)
 		if err != nil {

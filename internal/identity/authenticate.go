@@ -35,25 +35,26 @@ func errBadToken() error {
 }
 
 // Authenticate returns the principal of the admin token or a connection token.
-func (e *Service) Authenticate(ctx context.Context, secret string) (access.Principal, error) {
-	if secret != "" && host.SameSecret(secret, e.adminToken) {
+func (svc *Service) Authenticate(ctx context.Context, secret string) (access.Principal, error) {
+	if secret != "" && host.SameSecret(secret, svc.adminToken) {
 		return access.Operator(), admit(ctx, access.Operator())
 	}
-	p, err := e.authenticateAgent(ctx, secret, false)
-	return p, e.countWrongToken(ctx, secret, err)
+	p, err := svc.authenticateAgent(ctx, secret, false)
+	return p, svc.countWrongToken(ctx, secret, err)
 }
 
 // AuthenticateURL is Authenticate for a secret that came in a URL, which only a token made for that may.
-func (e *Service) AuthenticateURL(ctx context.Context, secret string) (access.Principal, error) {
-	p, err := e.authenticateAgent(ctx, secret, true)
-	return p, e.countWrongToken(ctx, secret, err)
+func (svc *Service) AuthenticateURL(ctx context.Context, secret string) (access.Principal, error) {
+	p, err := svc.authenticateAgent(ctx, secret, true)
+	return p, svc.countWrongToken(ctx, secret, err)
 }
 
-func (e *Service) authenticateAgent(ctx context.Context, secret string, inURL bool) (access.Principal, error) {
+func (svc *Service) authenticateAgent(ctx context.Context, secret string, inURL bool) (access.Principal, error) {
 	id := tokenIDIn(secret)
-	t, err := e.validToken(host.OnLease(ctx), id)
-	if e.Shared && (fault.Is(err, fault.Unauthorized) || err == nil && (t.Held || !t.admits(secret))) { // another node may have just issued or released it
-		t, err = e.validToken(ctx, id)
+	t, err := svc.validToken(host.OnLease(ctx), id)
+	if svc.Shared &&
+		(fault.Is(err, fault.Unauthorized) || err == nil && (t.Held || !t.admits(secret))) { // another node may have just issued or released it
+		t, err = svc.validToken(ctx, id)
 	}
 	switch {
 	case err != nil:
@@ -63,18 +64,18 @@ func (e *Service) authenticateAgent(ctx context.Context, secret string, inURL bo
 	case t.Held:
 		return access.Principal{}, fault.OnHold("this token")
 	}
-	e.lastUses.Store(id, journal.Now())
-	if _, known := e.limiters.Load(id); !known && t.Rate > 0 {
-		e.limiters.LoadOrStore(id, rate.NewLimiter(rate.Limit(t.Rate)/60, t.Rate))
+	svc.lastUses.Store(id, journal.Now())
+	if _, known := svc.limiters.Load(id); !known && t.Rate > 0 {
+		svc.limiters.LoadOrStore(id, rate.NewLimiter(rate.Limit(t.Rate)/60, t.Rate))
 	}
 	p := t.principal()
 	if err := admit(ctx, p); err != nil {
 		return access.Principal{}, err
 	}
-	if p.Roles, err = e.rolesOf(ctx, t.Owner); err != nil || t.Client == nil || t.Client.Group == "" {
+	if p.Roles, err = svc.rolesOf(ctx, t.Owner); err != nil || t.Client == nil || t.Client.Group == "" {
 		return p, err
 	}
-	return e.Narrow(ctx, p, t.Client.Group)
+	return svc.Narrow(ctx, p, t.Client.Group)
 }
 
 // admit counts a request as p's. A person's tokens are a group, since consenting makes any number of them.
@@ -97,8 +98,8 @@ func (t Token) principal() access.Principal {
 	return access.Principal{Actor: access.Actor{Kind: access.KindAgent, ID: t.ID, Name: t.Name, Email: t.Owner}, Grant: t.Grant}
 }
 
-func (e *Service) validToken(ctx context.Context, id string) (*storedToken, error) {
-	t, err := e.tokens().Get(ctx, id)
+func (svc *Service) validToken(ctx context.Context, id string) (*storedToken, error) {
+	t, err := svc.tokens().Get(ctx, id)
 	if err == nil && (t == nil || t.ended()) {
 		return nil, errBadToken()
 	}
@@ -106,8 +107,8 @@ func (e *Service) validToken(ctx context.Context, id string) (*storedToken, erro
 }
 
 // Self returns the token that an agent holds.
-func (e *Service) Self(ctx context.Context, p access.Principal) (Token, error) {
-	t, err := e.validToken(ctx, p.ID)
+func (svc *Service) Self(ctx context.Context, p access.Principal) (Token, error) {
+	t, err := svc.validToken(ctx, p.ID)
 	if err != nil {
 		return Token{}, err
 	}
@@ -115,22 +116,22 @@ func (e *Service) Self(ctx context.Context, p access.Principal) (Token, error) {
 }
 
 // ValidUntil refuses an agent whose token has ended. The zero time is never.
-func (e *Service) ValidUntil(ctx context.Context, p access.Principal) (time.Time, error) {
+func (svc *Service) ValidUntil(ctx context.Context, p access.Principal) (time.Time, error) {
 	if p.Kind != access.KindAgent {
 		return time.Time{}, nil
 	}
-	t, err := e.Self(ctx, p)
+	t, err := svc.Self(ctx, p)
 	return t.ExpiresAt, err
 }
 
 // WhileValid returns a context that also ends when p's token expires or is revoked, for streams that outlast a call.
-func (e *Service) WhileValid(ctx context.Context, p access.Principal) (context.Context, context.CancelFunc) {
+func (svc *Service) WhileValid(ctx context.Context, p access.Principal) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		defer cancel()
 		for ctx.Err() == nil {
-			changed := e.tokensChanged.Next()
-			until, err := e.ValidUntil(ctx, p)
+			changed := svc.tokensChanged.Next()
+			until, err := svc.ValidUntil(ctx, p)
 			if err != nil {
 				return
 			}
@@ -142,7 +143,7 @@ func (e *Service) WhileValid(ctx context.Context, p access.Principal) (context.C
 			case <-changed:
 			case <-expired:
 			case <-ctx.Done():
-			case <-e.Working.Done():
+			case <-svc.Working.Done():
 				return
 			}
 		}
@@ -151,8 +152,8 @@ func (e *Service) WhileValid(ctx context.Context, p access.Principal) (context.C
 }
 
 // Charge counts one call against the rate of a principal that [Service.Authenticate] gave.
-func (e *Service) Charge(p access.Principal) error {
-	found, limited := e.limiters.Load(p.ID)
+func (svc *Service) Charge(p access.Principal) error {
+	found, limited := svc.limiters.Load(p.ID)
 	if !limited {
 		return nil
 	}

@@ -25,8 +25,8 @@ type GroupPage struct {
 
 var groupName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
 
-func (e *Service) groups() journal.Records[Group] {
-	return journal.Records[Group]{Journal: e.Journal, Kind: "group"}
+func (svc *Service) groups() journal.Records[Group] {
+	return journal.Records[Group]{Journal: svc.Journal, Kind: "group"}
 }
 
 func errNoSuchGroup(name string) error {
@@ -34,38 +34,38 @@ func errNoSuchGroup(name string) error {
 }
 
 // SaveGroup creates or replaces a group.
-func (e *Service) SaveGroup(ctx context.Context, p access.Principal, g Group) (Group, error) {
+func (svc *Service) SaveGroup(ctx context.Context, p access.Principal, g Group) (Group, error) {
 	if err := permit.Admin(p, "save a group"); err != nil {
 		return Group{}, err
 	}
 	if !groupName.MatchString(g.Name) {
 		return Group{}, fault.From(forms.Errors{"name": `must be up to 40 small letters, digits, "_" and "-"`})
 	}
-	names, err := e.catalog.ToolNames(ctx)
+	names, err := svc.catalog.ToolNames(ctx)
 	if err != nil {
 		return Group{}, err
 	}
 	if g.Tools, err = g.Tools.Clean(names); err != nil {
 		return Group{}, fault.From(forms.Errors{"tools": err.Error()})
 	}
-	return g, e.groups().Put(ctx, g.Name, journal.Change{Type: "group.saved", By: p.Actor}, g)
+	return g, svc.groups().Put(ctx, g.Name, journal.Change{Type: "group.saved", By: p.Actor}, g)
 }
 
 // Groups lists groups by name.
-func (e *Service) Groups(ctx context.Context, p access.Principal, page journal.Page) (result GroupPage, err error) {
+func (svc *Service) Groups(ctx context.Context, p access.Principal, page journal.Page) (result GroupPage, err error) {
 	if err := permit.Admin(p, "list groups"); err != nil {
 		return result, err
 	}
-	result.Groups, result.NextCursor, err = journal.PageOf(ctx, e.groups(), "", page, func(g *Group) (Group, bool) { return *g, true })
+	result.Groups, result.NextCursor, err = journal.PageOf(ctx, svc.groups(), "", page, func(g *Group) (Group, bool) { return *g, true })
 	return result, err
 }
 
 // DeleteGroup removes a group.
-func (e *Service) DeleteGroup(ctx context.Context, p access.Principal, name string) error {
+func (svc *Service) DeleteGroup(ctx context.Context, p access.Principal, name string) error {
 	if err := permit.Admin(p, "delete a group"); err != nil {
 		return err
 	}
-	existed, err := e.groups().Delete(ctx, name, journal.Change{Type: "group.deleted", By: p.Actor})
+	existed, err := svc.groups().Delete(ctx, name, journal.Change{Type: "group.deleted", By: p.Actor})
 	if err == nil && !existed {
 		return errNoSuchGroup(name)
 	}
@@ -73,8 +73,8 @@ func (e *Service) DeleteGroup(ctx context.Context, p access.Principal, name stri
 }
 
 // Narrow returns p with only those of its tools that a group also selects.
-func (e *Service) Narrow(ctx context.Context, p access.Principal, group string) (access.Principal, error) {
-	g, err := e.groups().Get(ctx, group)
+func (svc *Service) Narrow(ctx context.Context, p access.Principal, group string) (access.Principal, error) {
+	g, err := svc.groups().Get(ctx, group)
 	switch {
 	case err != nil:
 		return access.Principal{}, err

@@ -13,41 +13,41 @@ import (
 )
 
 // HeldUsers lists the users on hold whose addresses come after the given one, until each returns false.
-func (e *Service) HeldUsers(ctx context.Context, after string, each func(User) bool) error {
-	return e.users().Scan(ctx, "", after, func(_ string, u *storedUser) bool { return !u.Held || each(u.shown()) })
+func (svc *Service) HeldUsers(ctx context.Context, after string, each func(User) bool) error {
+	return svc.users().Scan(ctx, "", after, func(_ string, u *storedUser) bool { return !u.Held || each(u.shown()) })
 }
 
 // HeldTokens lists the tokens on hold whose ids come after the given one, until each returns false.
-func (e *Service) HeldTokens(ctx context.Context, after string, each func(Token) bool) error {
-	return e.tokens().Scan(ctx, "", after, func(_ string, t *storedToken) bool { return !t.Held || t.ended() || each(t.Token) })
+func (svc *Service) HeldTokens(ctx context.Context, after string, each func(Token) bool) error {
+	return svc.tokens().Scan(ctx, "", after, func(_ string, t *storedToken) bool { return !t.Held || t.ended() || each(t.Token) })
 }
 
 // HoldEveryone puts each user and token of a restored log on hold. With invalidate it also ends
 // the sessions, and revokes the tokens in place of holding them.
-func (e *Service) HoldEveryone(ctx context.Context, invalidate bool) (users []User, tokens []Token, _ error) {
+func (svc *Service) HoldEveryone(ctx context.Context, invalidate bool) (users []User, tokens []Token, _ error) {
 	users, tokens = []User{}, []Token{}
-	err := errors.Join(e.users().Scan(ctx, "", "", func(_ string, u *storedUser) bool {
+	err := errors.Join(svc.users().Scan(ctx, "", "", func(_ string, u *storedUser) bool {
 		u.Held = true
 		users = append(users, u.shown())
 		return true
-	}), e.tokens().Scan(ctx, "", "", func(_ string, t *storedToken) bool {
+	}), svc.tokens().Scan(ctx, "", "", func(_ string, t *storedToken) bool {
 		if t.Held = !invalidate; !t.ended() {
 			tokens = append(tokens, t.Token)
 		}
 		return true
 	}))
 	if err == nil {
-		err = journal.Together(users, func(u User) error { return e.holdUser(ctx, u.Email, invalidate) })
+		err = journal.Together(users, func(u User) error { return svc.holdUser(ctx, u.Email, invalidate) })
 	}
 	if err == nil {
-		err = journal.Together(tokens, func(t Token) error { return e.holdToken(ctx, t.ID, invalidate) })
+		err = journal.Together(tokens, func(t Token) error { return svc.holdToken(ctx, t.ID, invalidate) })
 	}
 	return users, tokens, err
 }
 
-func (e *Service) holdUser(ctx context.Context, email string, invalidate bool) error {
+func (svc *Service) holdUser(ctx context.Context, email string, invalidate bool) error {
 	change := journal.Change{Type: "user.held", By: access.Operator().Actor}
-	_, err := e.users().Update(ctx, email, change, func(u *storedUser) (*storedUser, error) {
+	_, err := svc.users().Update(ctx, email, change, func(u *storedUser) (*storedUser, error) {
 		if u.Held = true; invalidate {
 			u.Stamp = rand.Text()
 		}
@@ -56,13 +56,13 @@ func (e *Service) holdUser(ctx context.Context, email string, invalidate bool) e
 	return err
 }
 
-func (e *Service) holdToken(ctx context.Context, id string, invalidate bool) error {
+func (svc *Service) holdToken(ctx context.Context, id string, invalidate bool) error {
 	change := journal.Change{Type: "token.held", By: access.Operator().Actor}
 	if invalidate {
-		_, err := e.recordRevocation(ctx, id, change.By)
+		_, err := svc.recordRevocation(ctx, id, change.By)
 		return err
 	}
-	_, err := e.tokens().Update(ctx, id, change, func(t *storedToken) (*storedToken, error) {
+	_, err := svc.tokens().Update(ctx, id, change, func(t *storedToken) (*storedToken, error) {
 		if t.Held = true; t.OAuth != nil {
 			t.OAuth.Restored = true
 		}
@@ -72,21 +72,23 @@ func (e *Service) holdToken(ctx context.Context, id string, invalidate bool) err
 }
 
 // ReleasableToken refuses a token whose owner stays held, since it acts as that person.
-func (e *Service) ReleasableToken(ctx context.Context, id string, along []string) (found bool, err error) {
-	t, err := e.tokens().Get(ctx, id)
+func (svc *Service) ReleasableToken(ctx context.Context, id string, along []string) (found bool, err error) {
+	t, err := svc.tokens().Get(ctx, id)
 	if err != nil || t == nil || t.ended() {
 		return false, err
 	}
-	owner, err := e.users().Get(ctx, t.Owner)
+	owner, err := svc.users().Get(ctx, t.Owner)
 	isOwner := func(id string) bool { return strings.EqualFold(strings.TrimSpace(id), t.Owner) }
 	if t.Held && owner.refuseHeld() != nil && !slices.ContainsFunc(along, isOwner) {
-		err = fault.New(fault.Conflict, "the token %s acts for %s, who is held; nothing was released", id, t.Owner).WithHint("Name that address as well.")
+		err = fault.New(fault.Conflict, "the token %s acts for %s, who is held; nothing was released", id, t.Owner).
+			WithHint("Name that address as well.")
 	}
 	return true, err
 }
 
-func (e *Service) ReleaseUser(ctx context.Context, by access.Actor, email string) (wasHeld bool, err error) {
-	_, err = e.users().Update(ctx, email, journal.Change{Type: "user.released", By: by}, func(u *storedUser) (*storedUser, error) {
+// ReleaseUser lets a user whom a restore held sign in again.
+func (svc *Service) ReleaseUser(ctx context.Context, by access.Actor, email string) (wasHeld bool, err error) {
+	_, err = svc.users().Update(ctx, email, journal.Change{Type: "user.released", By: by}, func(u *storedUser) (*storedUser, error) {
 		if wasHeld = u != nil && u.Held; wasHeld {
 			u.Held = false
 		}
@@ -95,8 +97,9 @@ func (e *Service) ReleaseUser(ctx context.Context, by access.Actor, email string
 	return wasHeld, err
 }
 
-func (e *Service) ReleaseToken(ctx context.Context, by access.Actor, id string) (wasHeld bool, err error) {
-	_, err = e.tokens().Update(ctx, id, journal.Change{Type: "token.released", By: by}, func(t *storedToken) (*storedToken, error) {
+// ReleaseToken lets a token that a restore held work again.
+func (svc *Service) ReleaseToken(ctx context.Context, by access.Actor, id string) (wasHeld bool, err error) {
+	_, err = svc.tokens().Update(ctx, id, journal.Change{Type: "token.released", By: by}, func(t *storedToken) (*storedToken, error) {
 		wasHeld, t.Held = t.Held, false
 		return t, nil
 	})

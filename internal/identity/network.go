@@ -30,9 +30,9 @@ func networkOf(ctx context.Context) string {
 
 // countWrongToken turns the refusal of a token into that of its sender, once they have sent too many.
 // A client that sends none is only asking how to sign in.
-func (e *Service) countWrongToken(ctx context.Context, secret string, err error) error {
+func (svc *Service) countWrongToken(ctx context.Context, secret string, err error) error {
 	if secret == "" || !fault.Is(err, fault.Unauthorized) || networkOf(ctx) == "" {
 		return err
 	}
-	return cmp.Or(e.attempts.take(wrongTokens, networkOf(ctx)), err)
+	return cmp.Or(svc.attempts.take(wrongTokens, networkOf(ctx)), err)
 }

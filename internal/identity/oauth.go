@@ -36,8 +36,8 @@ type AuthorizationRequest struct {
 }
 
 // ReplyURL is where a browser takes the answer to a request: a "code" or an "error".
-func (e *Service) ReplyURL(r AuthorizationRequest, name, value string) string {
-	reply := url.Values{name: {value}, "iss": {e.BaseURL()}}
+func (svc *Service) ReplyURL(r AuthorizationRequest, name, value string) string {
+	reply := url.Values{name: {value}, "iss": {svc.BaseURL()}}
 	if r.State != "" {
 		reply.Set("state", r.State)
 	}
@@ -48,46 +48,57 @@ func (e *Service) ReplyURL(r AuthorizationRequest, name, value string) string {
 }
 
 // SignClient returns a client id that holds the client's registration, so that registering stores nothing.
-func (e *Service) SignClient(registration []byte) string {
+func (svc *Service) SignClient(registration []byte) string {
 	text := base64.RawURLEncoding.EncodeToString(registration)
-	return text + "." + e.Sign("oauth client", text)
+	return text + "." + svc.Sign("oauth client", text)
 }
 
 // SignedClient returns the registration in an id that [Service.SignClient] gave.
-func (e *Service) SignedClient(id string) (registration []byte, ok bool) {
+func (svc *Service) SignedClient(id string) (registration []byte, ok bool) {
 	text, _, _ := strings.Cut(id, ".")
 	registration, err := base64.RawURLEncoding.DecodeString(text)
-	return registration, err == nil && host.SameSecret(id, e.SignClient(registration))
+	return registration, err == nil && host.SameSecret(id, svc.SignClient(registration))
 }
 
 // ReviewAuthorization returns the ticket with which p, and nobody else, can grant exactly this request.
 // A page that holds it cannot have been made by another site.
-func (e *Service) ReviewAuthorization(ctx context.Context, p access.Principal, r AuthorizationRequest) (ticket string, err error) {
+func (svc *Service) ReviewAuthorization(ctx context.Context, p access.Principal, r AuthorizationRequest) (ticket string, err error) {
 	if err = permit.Admin(p, "authorize a client"); err == nil && r.Group != "" {
-		_, err = e.Narrow(ctx, p, r.Group)
+		_, err = svc.Narrow(ctx, p, r.Group)
 	}
 	if err != nil {
 		return "", err
 	}
-	return e.Sign("oauth consent", p.String(), r.ClientID, r.Name, r.RedirectURI, r.Group, r.Challenge), nil
+	return svc.Sign("oauth consent", p.String(), r.ClientID, r.Name, r.RedirectURI, r.Group, r.Challenge), nil
 }
 
 // Authorize makes a token for a client, and returns the code that [Service.Exchange] takes.
 // The token expires with the code unless that is redeemed.
-func (e *Service) Authorize(ctx context.Context, p access.Principal, r AuthorizationRequest, ticket string, grant TokenRequest) (code string, err error) {
-	reviewed, err := e.ReviewAuthorization(ctx, p, r)
+func (svc *Service) Authorize(
+	ctx context.Context,
+	p access.Principal,
+	r AuthorizationRequest,
+	ticket string,
+	grant TokenRequest,
+) (code string, err error) {
+	reviewed, err := svc.ReviewAuthorization(ctx, p, r)
 	if err != nil {
 		return "", err
 	}
 	if !host.SameSecret(ticket, reviewed) {
 		return "", fault.New(fault.Forbidden, "this is not the request that was shown to you")
 	}
-	token, err := e.CheckToken(ctx, p, grant)
+	token, err := svc.CheckToken(ctx, p, grant)
 	if err != nil {
 		return "", err
 	}
-	code = e.newCode(token.ID)
+	code = svc.newCode(token.ID)
 	secrets := &oauthSecrets{Client: host.DigestOf(r.ClientID), Challenge: r.Challenge, Next: host.DigestOf(code), Until: token.ExpiresAt}
 	token.Client, token.ExpiresAt = &r.Client, earlier(token.CreatedAt.Add(codeLifetime), token.ExpiresAt)
-	return code, e.tokens().Put(ctx, token.ID, journal.Change{Type: "token.created", By: p.Actor}, storedToken{Token: token, OAuth: secrets})
+	return code, svc.tokens().Put(
+		ctx,
+		token.ID,
+		journal.Change{Type: "token.created", By: p.Actor},
+		storedToken{Token: token, OAuth: secrets},
+	)
 }

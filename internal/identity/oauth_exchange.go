@@ -35,32 +35,32 @@ var errSpent = errors.New("the secret was used before")
 // of its two holders stole it; but for five minutes a spent refresh token gets the latest credentials,
 // since a client may have two sessions, or lose an answer.
 // A refusal is [fault.Forbidden] for the wrong group, else [fault.Unauthorized].
-func (e *Service) Exchange(ctx context.Context, r ExchangeRequest) (Credentials, error) {
+func (svc *Service) Exchange(ctx context.Context, r ExchangeRequest) (Credentials, error) {
 	secret, prefix, event := r.RefreshToken, refreshPrefix, "token.refreshed"
 	if r.Code != "" {
 		secret, prefix, event = r.Code, codePrefix, "token.redeemed"
 	}
-	if !e.issued(prefix, secret) {
+	if !svc.issued(prefix, secret) {
 		return Credentials{}, errBadGrant()
 	}
 	// A view that lags would make the newest secret look spent.
-	if _, err := e.Journal.Log.Sync(ctx); err != nil {
+	if _, err := svc.Journal.Log.Sync(ctx); err != nil {
 		return Credentials{}, journal.Refusal(err)
 	}
 	id := tokenIDIn(secret)
 	by := access.Actor{Kind: access.KindAgent, ID: id}
 	var next Credentials
-	_, err := e.tokens().Update(ctx, id, journal.Change{Type: event, By: by}, func(t *storedToken) (*storedToken, error) {
+	_, err := svc.tokens().Update(ctx, id, journal.Change{Type: event, By: by}, func(t *storedToken) (*storedToken, error) {
 		if err := r.check(t, secret); err != nil {
 			return nil, err
 		}
-		next, t.ExpiresAt = e.advance(t.OAuth, secret), t.OAuth.Until
+		next, t.ExpiresAt = svc.advance(t.OAuth, secret), t.OAuth.Until
 		return t, nil
 	})
 	if errors.Is(err, errSpent) {
-		e.Logger().Warn("ending an OAuth authorization whose code or refresh token was used twice", "token_id", id)
+		svc.Logger().Warn("ending an OAuth authorization whose code or refresh token was used twice", "token_id", id)
 		// Hanging up must not save the authorization.
-		if _, err = e.revokeToken(context.WithoutCancel(ctx), id, by); err == nil {
+		if _, err = svc.revokeToken(context.WithoutCancel(ctx), id, by); err == nil {
 			err = fault.New(fault.Unauthorized, "the code or refresh token was used before, so the authorization has ended")
 		}
 	}
@@ -97,10 +97,10 @@ func (r ExchangeRequest) check(t *storedToken, secret string) error {
 
 // EndAuthorization revokes the authorization that an access or refresh token belongs to.
 // Any other secret changes nothing and is no error.
-func (e *Service) EndAuthorization(ctx context.Context, secret string) error {
-	t, err := e.tokens().Get(ctx, tokenIDIn(secret))
-	if err == nil && t != nil && t.OAuth != nil && (t.admits(secret) || e.issued(refreshPrefix, secret)) {
-		_, err = e.revokeToken(ctx, t.ID, t.principal().Actor)
+func (svc *Service) EndAuthorization(ctx context.Context, secret string) error {
+	t, err := svc.tokens().Get(ctx, tokenIDIn(secret))
+	if err == nil && t != nil && t.OAuth != nil && (t.admits(secret) || svc.issued(refreshPrefix, secret)) {
+		_, err = svc.revokeToken(ctx, t.ID, t.principal().Actor)
 	}
 	return err
 }

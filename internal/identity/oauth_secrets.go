@@ -61,11 +61,11 @@ func (s *oauthSecrets) takes(secret string) bool {
 }
 
 // advance gives the credentials for a secret that s takes. A repeat leaves s as it is.
-func (e *Service) advance(s *oauthSecrets, secret string) (next Credentials) {
+func (svc *Service) advance(s *oauthSecrets, secret string) (next Credentials) {
 	now := journal.Now()
 	if i := indexOfSecret(s.Spent, secret); i >= 0 {
 		for next.RefreshToken = secret; i < len(s.Spent); i++ {
-			next = e.credentialsAfter(next.RefreshToken)
+			next = svc.credentialsAfter(next.RefreshToken)
 		}
 		next.ExpiresIn = s.Access[len(s.Access)-1].ExpiresAt.Sub(now)
 		return next
@@ -77,7 +77,7 @@ func (e *Service) advance(s *oauthSecrets, secret string) (next Credentials) {
 		s.Spent = slices.DeleteFunc(s.Spent, func(old lapsingSecret) bool { return !now.Before(old.ExpiresAt) })
 		s.Spent = append(s.Spent[max(len(s.Spent)-maxSpent+1, 0):], lapsingSecret{host.DigestOf(secret), now.Add(refreshGrace)})
 	}
-	next = e.credentialsAfter(secret)
+	next = svc.credentialsAfter(secret)
 	expiry := earlier(now.Add(accessLifetime), s.Until)
 	s.Access = append(s.Access[max(len(s.Access)-1, 0):], lapsingSecret{host.DigestOf(next.AccessToken), expiry})
 	s.Next, s.Place, s.Restored = host.DigestOf(next.RefreshToken), placeOf(next.RefreshToken), false
@@ -86,13 +86,13 @@ func (e *Service) advance(s *oauthSecrets, secret string) (next Credentials) {
 }
 
 // credentialsAfter needs both the secret and the key. A refresh token reads fmr_ID_RANDOM_PLACE.SIGNATURE.
-func (e *Service) credentialsAfter(secret string) Credentials {
+func (svc *Service) credentialsAfter(secret string) Credentials {
 	derive := func(purpose string) string {
-		sum := sha256.Sum256([]byte(e.Sign(purpose, secret)))
+		sum := sha256.Sum256([]byte(svc.Sign(purpose, secret)))
 		return tokenIDIn(secret) + "_" + base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(sum[:])
 	}
 	refresh := fmt.Sprintf("%s%s_%d", refreshPrefix, derive("oauth refresh"), placeOf(secret)+1)
-	return Credentials{AccessToken: secretPrefix + derive("oauth access"), RefreshToken: e.signSecret(refresh)}
+	return Credentials{AccessToken: secretPrefix + derive("oauth access"), RefreshToken: svc.signSecret(refresh)}
 }
 
 // placeOf is 0 for a secret that names no place in its chain, such as a code.
@@ -110,12 +110,16 @@ func earlier(t, limit time.Time) time.Time {
 	return t
 }
 
-func (e *Service) newCode(id string) string { return e.signSecret(codePrefix + id + "_" + rand.Text()) }
+func (svc *Service) newCode(id string) string {
+	return svc.signSecret(codePrefix + id + "_" + rand.Text())
+}
 
 // signSecret lets a spent secret be told from a guess without being kept.
-func (e *Service) signSecret(text string) string { return text + "." + e.Sign("oauth secret", text) }
+func (svc *Service) signSecret(text string) string {
+	return text + "." + svc.Sign("oauth secret", text)
+}
 
-func (e *Service) issued(prefix, secret string) bool {
+func (svc *Service) issued(prefix, secret string) bool {
 	text, _, _ := strings.Cut(secret, ".")
-	return strings.HasPrefix(text, prefix) && host.SameSecret(secret, e.signSecret(text))
+	return strings.HasPrefix(text, prefix) && host.SameSecret(secret, svc.signSecret(text))
 }

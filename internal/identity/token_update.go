@@ -15,14 +15,14 @@ type TokenUpdate struct {
 }
 
 // UpdateToken changes a token that is still valid, and returns once every node knows. Its secret stays.
-func (e *Service) UpdateToken(ctx context.Context, p access.Principal, id string, update TokenUpdate) (Token, error) {
+func (svc *Service) UpdateToken(ctx context.Context, p access.Principal, id string, update TokenUpdate) (Token, error) {
 	if err := permit.Admin(p, "change a token"); err != nil {
 		return Token{}, err
 	}
 	if update.RelayLinks == nil {
 		return Token{}, fault.New(fault.InvalidValues, "there is nothing to change").WithHint("Give relay_links.")
 	}
-	t, err := e.tokens().Update(ctx, id, journal.Change{Type: "token.updated", By: p.Actor}, func(t *storedToken) (*storedToken, error) {
+	t, err := svc.tokens().Update(ctx, id, journal.Change{Type: "token.updated", By: p.Actor}, func(t *storedToken) (*storedToken, error) {
 		switch {
 		case t == nil:
 			return nil, fault.New(fault.NotFound, "there is no token with this id")
@@ -35,5 +35,5 @@ func (e *Service) UpdateToken(ctx context.Context, p access.Principal, id string
 	if err != nil {
 		return Token{}, err
 	}
-	return t.Token, e.OutwaitLeases(ctx)
+	return t.Token, svc.OutwaitLeases(ctx)
 }

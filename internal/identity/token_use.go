@@ -9,15 +9,15 @@ import (
 )
 
 // uses hold when each token was last used. A call only notes that in memory.
-func (e *Service) uses() journal.Records[time.Time] {
-	return journal.Records[time.Time]{Journal: e.Journal, Kind: "use"}
+func (svc *Service) uses() journal.Records[time.Time] {
+	return journal.Records[time.Time]{Journal: svc.Journal, Kind: "use"}
 }
 
-func (e *Service) lastUse(ctx context.Context, id string) (time.Time, error) {
-	if at, noted := e.lastUses.Load(id); noted {
+func (svc *Service) lastUse(ctx context.Context, id string) (time.Time, error) {
+	if at, noted := svc.lastUses.Load(id); noted {
 		return at.(time.Time), nil
 	}
-	at, err := e.uses().Get(ctx, id)
+	at, err := svc.uses().Get(ctx, id)
 	if at == nil {
 		return time.Time{}, err
 	}
@@ -25,24 +25,24 @@ func (e *Service) lastUse(ctx context.Context, id string) (time.Time, error) {
 }
 
 // StoreUses writes the noted uses every few minutes, and as the engine closes. One that fails stays noted.
-func (e *Service) StoreUses() {
+func (svc *Service) StoreUses() {
 	const interval = 5 * time.Minute
 	for open := true; open; {
 		select {
 		case <-time.After(interval):
-		case <-e.Open.Done():
+		case <-svc.Open.Done():
 			open = false
 		}
-		for id, at := range e.lastUses.Range {
+		for id, at := range svc.lastUses.Range {
 			change := journal.Change{Type: "token.used", By: access.Actor{Kind: access.KindAgent, ID: id.(string)}}
-			_, err := e.uses().Update(e.Working, id.(string), change, func(stored *time.Time) (*time.Time, error) {
+			_, err := svc.uses().Update(svc.Working, id.(string), change, func(stored *time.Time) (*time.Time, error) {
 				if stored != nil && stored.After(at.(time.Time)) { // on another node
 					return stored, nil
 				}
 				return new(at.(time.Time)), nil
 			})
 			if err == nil {
-				e.lastUses.CompareAndDelete(id, at)
+				svc.lastUses.CompareAndDelete(id, at)
 			}
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/fermata/fermata/workflow/fault"
 )
 
+// What a token's stream is named after, and its calls a minute unless it says otherwise.
 const (
 	TokenKind   = "token"
 	defaultRate = 6000
@@ -83,16 +84,16 @@ type storedToken struct {
 	OAuth *oauthSecrets `json:"oauth,omitempty"`
 }
 
-func (e *Service) tokens() journal.Records[storedToken] {
-	return journal.Records[storedToken]{Journal: e.Journal, Kind: TokenKind}
+func (svc *Service) tokens() journal.Records[storedToken] {
+	return journal.Records[storedToken]{Journal: svc.Journal, Kind: TokenKind}
 }
 
 // CheckToken returns the token that a request describes, or its wrong fields, and stores nothing.
-func (e *Service) CheckToken(ctx context.Context, p access.Principal, request TokenRequest) (Token, error) {
+func (svc *Service) CheckToken(ctx context.Context, p access.Principal, request TokenRequest) (Token, error) {
 	if err := permit.Admin(p, "create a token"); err != nil {
 		return Token{}, err
 	}
-	names, err := e.catalog.ToolNames(ctx)
+	names, err := svc.catalog.ToolNames(ctx)
 	if err != nil {
 		return Token{}, err
 	}
@@ -100,23 +101,35 @@ func (e *Service) CheckToken(ctx context.Context, p access.Principal, request To
 }
 
 // CreateToken makes a connection token.
-func (e *Service) CreateToken(ctx context.Context, p access.Principal, request TokenRequest) (NewToken, error) {
-	token, err := e.CheckToken(ctx, p, request)
+func (svc *Service) CreateToken(ctx context.Context, p access.Principal, request TokenRequest) (NewToken, error) {
+	token, err := svc.CheckToken(ctx, p, request)
 	if err != nil {
 		return NewToken{}, err
 	}
-	published, err := e.catalog.PublishedNames(ctx)
+	published, err := svc.catalog.PublishedNames(ctx)
 	if err != nil {
 		return NewToken{}, err
 	}
-	created := NewToken{Token: token, Secret: newSecret(token.ID), ToolNames: e.catalog.Tools(token.principal())}
+	created := NewToken{Token: token, Secret: newSecret(token.ID), ToolNames: svc.catalog.Tools(token.principal())}
 	created.Warnings = token.warnings(published)
-	return created, e.tokens().Put(ctx, token.ID, journal.Change{Type: "token.created", By: p.Actor}, storedToken{Token: token, Hash: host.DigestOf(created.Secret)})
+	return created, svc.tokens().Put(
+		ctx,
+		token.ID,
+		journal.Change{Type: "token.created", By: p.Actor},
+		storedToken{Token: token, Hash: host.DigestOf(created.Secret)},
+	)
 }
 
 func (r TokenRequest) check(toolNames []string) (t Token, err error) {
 	const maxNameBytes = 100
-	t = Token{ID: strings.ToLower(rand.Text()[:12]), Name: strings.TrimSpace(r.Name), Rate: defaultRate, InURL: r.InURL, Elicit: r.Elicit, CreatedAt: journal.Now()}
+	t = Token{
+		ID:        strings.ToLower(rand.Text()[:12]),
+		Name:      strings.TrimSpace(r.Name),
+		Rate:      defaultRate,
+		InURL:     r.InURL,
+		Elicit:    r.Elicit,
+		CreatedAt: journal.Now(),
+	}
 	wrong := forms.Errors{}
 	if t.Grant, err = r.Clean(toolNames); err != nil {
 		wrong, _ = errors.AsType[forms.Errors](err)
@@ -164,37 +177,43 @@ func (t Token) warnings(names []string) (warnings []string) {
 }
 
 // Tokens lists connection tokens and OAuth authorizations, also those that have expired or been revoked.
-func (e *Service) Tokens(ctx context.Context, p access.Principal, page journal.Page) (result TokenPage, err error) {
+func (svc *Service) Tokens(ctx context.Context, p access.Principal, page journal.Page) (result TokenPage, err error) {
 	if err := permit.Admin(p, "list tokens"); err != nil {
 		return result, err
 	}
-	result.Tokens, result.NextCursor, err = journal.PageOf(ctx, e.tokens(), "", page, func(t *storedToken) (Token, bool) { return t.Token, true })
+	result.Tokens, result.NextCursor, err = journal.PageOf(
+		ctx,
+		svc.tokens(),
+		"",
+		page,
+		func(t *storedToken) (Token, bool) { return t.Token, true },
+	)
 	for i := 0; i < len(result.Tokens) && err == nil; i++ {
-		result.Tokens[i].LastUsedAt, err = e.lastUse(ctx, result.Tokens[i].ID)
+		result.Tokens[i].LastUsedAt, err = svc.lastUse(ctx, result.Tokens[i].ID)
 	}
 	return result, err
 }
 
 // RevokeToken ends a token, and its open streams. Links that it was given keep working.
-func (e *Service) RevokeToken(ctx context.Context, p access.Principal, id string) (Token, error) {
+func (svc *Service) RevokeToken(ctx context.Context, p access.Principal, id string) (Token, error) {
 	if err := permit.Admin(p, "revoke a token"); err != nil {
 		return Token{}, err
 	}
-	return e.revokeToken(ctx, id, p.Actor)
+	return svc.revokeToken(ctx, id, p.Actor)
 }
 
 // revokeToken returns once no node admits the token.
-func (e *Service) revokeToken(ctx context.Context, id string, by access.Actor) (Token, error) {
-	t, err := e.recordRevocation(ctx, id, by)
+func (svc *Service) revokeToken(ctx context.Context, id string, by access.Actor) (Token, error) {
+	t, err := svc.recordRevocation(ctx, id, by)
 	if err != nil {
 		return Token{}, err
 	}
-	return t, e.OutwaitLeases(ctx)
+	return t, svc.OutwaitLeases(ctx)
 }
 
-func (e *Service) recordRevocation(ctx context.Context, id string, by access.Actor) (Token, error) {
-	defer e.tokensChanged.Fire()
-	t, err := e.tokens().Update(ctx, id, journal.Change{Type: "token.revoked", By: by}, func(t *storedToken) (*storedToken, error) {
+func (svc *Service) recordRevocation(ctx context.Context, id string, by access.Actor) (Token, error) {
+	defer svc.tokensChanged.Fire()
+	t, err := svc.tokens().Update(ctx, id, journal.Change{Type: "token.revoked", By: by}, func(t *storedToken) (*storedToken, error) {
 		if t == nil {
 			return nil, fault.New(fault.NotFound, "there is no token with this id")
 		}
@@ -206,9 +225,9 @@ func (e *Service) recordRevocation(ctx context.Context, id string, by access.Act
 	if err != nil {
 		return Token{}, err
 	}
-	e.limiters.Delete(id)
+	svc.limiters.Delete(id)
 	return t.Token, nil
 }
 
 // Hear is told that another node has changed a token.
-func (e *Service) Hear() { e.tokensChanged.Fire() }
+func (svc *Service) Hear() { svc.tokensChanged.Fire() }

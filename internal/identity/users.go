@@ -84,15 +84,15 @@ func (u *storedUser) stamp() string {
 }
 
 // users are keyed by address.
-func (e *Service) users() journal.Records[storedUser] {
-	return journal.Records[storedUser]{Journal: e.Journal, Kind: "user"}
+func (svc *Service) users() journal.Records[storedUser] {
+	return journal.Records[storedUser]{Journal: svc.Journal, Kind: "user"}
 }
 
-func (e *Service) rolesOf(ctx context.Context, email string) ([]string, error) {
+func (svc *Service) rolesOf(ctx context.Context, email string) ([]string, error) {
 	if email == "" {
 		return nil, nil
 	}
-	user, err := e.users().Get(ctx, email)
+	user, err := svc.users().Get(ctx, email)
 	if user == nil {
 		return nil, err
 	}
@@ -100,8 +100,8 @@ func (e *Service) rolesOf(ctx context.Context, email string) ([]string, error) {
 }
 
 // Members lists the addresses of the users who have a role.
-func (e *Service) Members(ctx context.Context, role string) (emails []string, err error) {
-	err = e.users().Scan(ctx, "", "", func(email string, user *storedUser) bool {
+func (svc *Service) Members(ctx context.Context, role string) (emails []string, err error) {
+	err = svc.users().Scan(ctx, "", "", func(email string, user *storedUser) bool {
 		if slices.Contains(user.Roles, role) {
 			emails = append(emails, email)
 		}
@@ -111,7 +111,7 @@ func (e *Service) Members(ctx context.Context, role string) (emails []string, er
 }
 
 // SaveUser creates or changes a user.
-func (e *Service) SaveUser(ctx context.Context, p access.Principal, email string, request UserRequest) (SavedUser, error) {
+func (svc *Service) SaveUser(ctx context.Context, p access.Principal, email string, request UserRequest) (SavedUser, error) {
 	if err := permit.Admin(p, "save a user"); err != nil {
 		return SavedUser{}, err
 	}
@@ -126,7 +126,7 @@ func (e *Service) SaveUser(ctx context.Context, p access.Principal, email string
 		}
 	}
 	event := "user.saved"
-	switch known, err := e.users().Get(ctx, email); {
+	switch known, err := svc.users().Get(ctx, email); {
 	case err != nil:
 		return SavedUser{}, err
 	case known == nil && request.Existing:
@@ -134,7 +134,7 @@ func (e *Service) SaveUser(ctx context.Context, p access.Principal, email string
 	case known != nil && hash != "":
 		event = "user.password_set"
 	}
-	user, err := e.changeUser(ctx, p, email, event, func(u *storedUser) *storedUser {
+	user, err := svc.changeUser(ctx, p, email, event, func(u *storedUser) *storedUser {
 		if u == nil {
 			u = &storedUser{Email: email, CreatedAt: journal.Now(), Stamp: rand.Text()}
 		}
@@ -151,7 +151,7 @@ func (e *Service) SaveUser(ctx context.Context, p access.Principal, email string
 	}
 	saved := SavedUser{User: user.shown()}
 	if hash == "" && !request.NoLink {
-		saved.PasswordURL, err = e.issueLink(ctx, p, passwordTicket, "/password/", email)
+		saved.PasswordURL, err = svc.issueLink(ctx, p, passwordTicket, "/password/", email)
 	}
 	return saved, err
 }
@@ -179,11 +179,17 @@ func (r UserRequest) check(address string) (email string, roles []string, err er
 }
 
 // Users lists users by address.
-func (e *Service) Users(ctx context.Context, p access.Principal, page journal.Page) (result UserPage, err error) {
+func (svc *Service) Users(ctx context.Context, p access.Principal, page journal.Page) (result UserPage, err error) {
 	if err := permit.Admin(p, "list users"); err != nil {
 		return result, err
 	}
-	result.Users, result.NextCursor, err = journal.PageOf(ctx, e.users(), "", page, func(u *storedUser) (User, bool) { return u.shown(), true })
+	result.Users, result.NextCursor, err = journal.PageOf(
+		ctx,
+		svc.users(),
+		"",
+		page,
+		func(u *storedUser) (User, bool) { return u.shown(), true },
+	)
 	return result, err
 }
 
@@ -192,7 +198,7 @@ func errNoSuchUser(address string) error {
 }
 
 // RemoveUser deletes an account, ends its sessions and revokes the tokens that it owns and the clients that it authorized.
-func (e *Service) RemoveUser(ctx context.Context, p access.Principal, address string) error {
+func (svc *Service) RemoveUser(ctx context.Context, p access.Principal, address string) error {
 	if err := permit.Admin(p, "remove a user"); err != nil {
 		return err
 	}
@@ -203,7 +209,7 @@ func (e *Service) RemoveUser(ctx context.Context, p access.Principal, address st
 	}
 	// The role goes first, so that a refusal changes nothing. The account
 	// goes last, so that a removal that is cut short can be repeated.
-	user, err := e.changeUser(ctx, p, email, "user.saved", func(u *storedUser) *storedUser {
+	user, err := svc.changeUser(ctx, p, email, "user.saved", func(u *storedUser) *storedUser {
 		if u != nil {
 			u.Roles = slices.DeleteFunc(u.Roles, func(role string) bool { return role == access.AdminRole })
 		}
@@ -212,25 +218,25 @@ func (e *Service) RemoveUser(ctx context.Context, p access.Principal, address st
 	if err != nil || user == nil {
 		return cmp.Or(err, missing)
 	}
-	owned, err := e.tokensOf(ctx, email)
+	owned, err := svc.tokensOf(ctx, email)
 	if err != nil {
 		return err
 	}
 	for _, id := range owned {
-		if _, err := e.recordRevocation(ctx, id, p.Actor); err != nil {
+		if _, err := svc.recordRevocation(ctx, id, p.Actor); err != nil {
 			return err
 		}
 	}
-	if _, err = e.changeUser(ctx, p, email, "user.removed", func(*storedUser) *storedUser { return nil }); err != nil || len(owned) == 0 {
+	if _, err = svc.changeUser(ctx, p, email, "user.removed", func(*storedUser) *storedUser { return nil }); err != nil || len(owned) == 0 {
 		return err
 	}
-	return e.OutwaitLeases(ctx)
+	return svc.OutwaitLeases(ctx)
 }
 
 // tokensOf lists the live tokens that a user owns, and the OAuth authorizations that they gave.
-func (e *Service) tokensOf(ctx context.Context, email string) (ids []string, err error) {
+func (svc *Service) tokensOf(ctx context.Context, email string) (ids []string, err error) {
 	var authorizations []string
-	err = e.tokens().Scan(ctx, "", "", func(id string, t *storedToken) bool {
+	err = svc.tokens().Scan(ctx, "", "", func(id string, t *storedToken) bool {
 		switch {
 		case t.ended():
 		case t.Owner == email:
@@ -241,7 +247,7 @@ func (e *Service) tokensOf(ctx context.Context, email string) (ids []string, err
 		return true
 	})
 	for i := 0; i < len(authorizations) && err == nil; i++ {
-		err = e.Journal.Replay(ctx, TokenKind+"/"+authorizations[i], 0, func(first eventlog.Commit) (bool, error) {
+		err = svc.Journal.Replay(ctx, TokenKind+"/"+authorizations[i], 0, func(first eventlog.Commit) (bool, error) {
 			var created journal.Change
 			err := json.Unmarshal(first.Events[0].Data, &created)
 			if created.By.Email == email {

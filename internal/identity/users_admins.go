@@ -22,9 +22,14 @@ func (u *storedUser) canAdminister() bool { return u.isAdmin() && !u.Held }
 //
 // No commit spans two accounts. So between reading an administrator's account and demoting it, it writes to that
 // of one who stays. A rival who has read that second account then loses the race for it, and judges again.
-func (e *Service) changeUser(ctx context.Context, p access.Principal, email, event string, edit func(*storedUser) *storedUser) (*storedUser, error) {
+func (svc *Service) changeUser(
+	ctx context.Context,
+	p access.Principal,
+	email, event string,
+	edit func(*storedUser) *storedUser,
+) (*storedUser, error) {
 	lost := false
-	return e.users().Update(ctx, email, journal.Change{Type: event, By: p.Actor}, func(u *storedUser) (*storedUser, error) {
+	return svc.users().Update(ctx, email, journal.Change{Type: event, By: p.Actor}, func(u *storedUser) (*storedUser, error) {
 		wasAdmin := u.isAdmin()
 		if u = edit(u); p.Kind != access.KindUser || !wasAdmin || u.isAdmin() {
 			return u, nil
@@ -33,13 +38,13 @@ func (e *Service) changeUser(ctx context.Context, p access.Principal, email, eve
 			time.Sleep(rand.N(50 * time.Millisecond))
 		}
 		lost = true
-		return u, e.relyOnOtherAdmin(ctx, p, email)
+		return u, svc.relyOnOtherAdmin(ctx, p, email)
 	})
 }
 
 // relyOnOtherAdmin tries the caller first, so that of two who demote each other only one succeeds.
-func (e *Service) relyOnOtherAdmin(ctx context.Context, p access.Principal, leaving string) error {
-	admins, err := e.Members(ctx, access.AdminRole)
+func (svc *Service) relyOnOtherAdmin(ctx context.Context, p access.Principal, leaving string) error {
+	admins, err := svc.Members(ctx, access.AdminRole)
 	if err != nil {
 		return err
 	}
@@ -47,7 +52,7 @@ func (e *Service) relyOnOtherAdmin(ctx context.Context, p access.Principal, leav
 		if email == leaving {
 			continue
 		}
-		other, err := e.users().Update(ctx, email, journal.Change{Type: ReliedOn, By: p.Actor}, func(u *storedUser) (*storedUser, error) {
+		other, err := svc.users().Update(ctx, email, journal.Change{Type: ReliedOn, By: p.Actor}, func(u *storedUser) (*storedUser, error) {
 			if u.canAdminister() {
 				u.Marks++
 			}
@@ -56,7 +61,7 @@ func (e *Service) relyOnOtherAdmin(ctx context.Context, p access.Principal, leav
 		if err != nil || other.canAdminister() {
 			return err
 		}
-		switch former, err := e.isFormerAdmin(ctx, p.Email); {
+		switch former, err := svc.isFormerAdmin(ctx, p.Email); {
 		case err != nil:
 			return err
 		case former:
@@ -68,9 +73,9 @@ func (e *Service) relyOnOtherAdmin(ctx context.Context, p access.Principal, leav
 
 // isFormerAdmin is asked of someone who acted as an administrator. One who never
 // had an account got the role from a program that embeds the engine, and keeps it.
-func (e *Service) isFormerAdmin(ctx context.Context, email string) (bool, error) {
-	if user, err := e.users().Get(ctx, email); user != nil || err != nil {
+func (svc *Service) isFormerAdmin(ctx context.Context, email string) (bool, error) {
+	if user, err := svc.users().Get(ctx, email); user != nil || err != nil {
 		return !user.isAdmin(), err
 	}
-	return e.users().Deleted(ctx, email)
+	return svc.users().Deleted(ctx, email)
 }

@@ -26,30 +26,30 @@ func WithBrowser(ctx context.Context, mark string) context.Context {
 }
 
 // browserMark outlasts signing out, but not the password: whoever knew an old one is a stranger again.
-func (e *Service) browserMark(email string, user *storedUser) string {
+func (svc *Service) browserMark(email string, user *storedUser) string {
 	if user == nil {
 		return ""
 	}
-	return e.Sign("browser", email, user.PasswordHash)
+	return svc.Sign("browser", email, user.PasswordHash)
 }
 
 // tryPassword checks a password within the quotas, alike for a user who is nil.
-func (e *Service) tryPassword(ctx context.Context, email string, user *storedUser, password string) (matches bool, err error) {
+func (svc *Service) tryPassword(ctx context.Context, email string, user *storedUser, password string) (matches bool, err error) {
 	// Counting first keeps guesses that arrive together within the quota.
 	var taken []func()
 	take := func(q quota, key string) error {
-		err := e.attempts.take(q, key)
+		err := svc.attempts.take(q, key)
 		if err == nil {
-			taken = append(taken, func() { e.attempts.giveBack(q, key) })
+			taken = append(taken, func() { svc.attempts.giveBack(q, key) })
 		}
 		return err
 	}
 	mark, _ := ctx.Value(browserKey{}).(string)
-	if host.SameSecret(mark, e.browserMark(email, user)) && mark != "" {
+	if host.SameSecret(mark, svc.browserMark(email, user)) && mark != "" {
 		err = take(knownGuesses, mark)
 	} else if err = take(networkGuesses, networkOf(ctx)+" "+email); err == nil {
 		if err = take(unknownGuesses, email); err == nil && take(unpacedGuesses, networkOf(ctx)) != nil {
-			err = e.attempts.pace(ctx)
+			err = svc.attempts.pace(ctx)
 		}
 	}
 	if err == nil {

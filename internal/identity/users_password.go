@@ -45,7 +45,15 @@ func saltedHash(ctx context.Context, password string, salt []byte) (string, erro
 	// Keyboards differ in how they spell an accented letter.
 	key := argon2.IDKey(norm.NFKC.Bytes([]byte(password)), salt, argonPasses, argonKiB, argonLanes, 32)
 	encode := base64.RawStdEncoding.EncodeToString
-	return fmt.Sprintf("$argon2id$v=%d$m=%d,t=%d,p=%d$%s$%s", argon2.Version, argonKiB, argonPasses, argonLanes, encode(salt), encode(key)), nil
+	return fmt.Sprintf(
+		"$argon2id$v=%d$m=%d,t=%d,p=%d$%s$%s",
+		argon2.Version,
+		argonKiB,
+		argonPasses,
+		argonLanes,
+		encode(salt),
+		encode(key),
+	), nil
 }
 
 func hashPassword(ctx context.Context, password string) (string, error) {
@@ -67,14 +75,14 @@ func (u *storedUser) hasPassword(ctx context.Context, password string) (bool, er
 }
 
 // PasswordLinkOwner returns the address whose password the token of a [SavedUser.PasswordURL] sets.
-func (e *Service) PasswordLinkOwner(ctx context.Context, token string) (string, error) {
-	t, _, err := e.redeemLink(ctx, passwordTicket, token)
+func (svc *Service) PasswordLinkOwner(ctx context.Context, token string) (string, error) {
+	t, _, err := svc.redeemLink(ctx, passwordTicket, token)
 	return t.Email, err
 }
 
 // SetPassword uses up the token of a [SavedUser.PasswordURL], ends the user's sessions and begins a new one.
-func (e *Service) SetPassword(ctx context.Context, token, password string) (Session, error) {
-	t, _, err := e.redeemLink(ctx, passwordTicket, token)
+func (svc *Service) SetPassword(ctx context.Context, token, password string) (Session, error) {
+	t, _, err := svc.redeemLink(ctx, passwordTicket, token)
 	if err != nil {
 		return Session{}, err
 	}
@@ -88,7 +96,7 @@ func (e *Service) SetPassword(ctx context.Context, token, password string) (Sess
 	// Whoever has the link can use it, and that need not be the user.
 	holder := access.Actor{Kind: access.KindLink, Name: "a password link from " + cmp.Or(t.Issuer, "the operator")}
 	change := journal.Change{Type: "user.password_set", By: holder}
-	user, err := e.users().Update(ctx, t.Email, change, func(u *storedUser) (*storedUser, error) {
+	user, err := svc.users().Update(ctx, t.Email, change, func(u *storedUser) (*storedUser, error) {
 		if u.stamp() != t.Stamp {
 			return nil, errTicketUsed()
 		}
@@ -98,5 +106,5 @@ func (e *Service) SetPassword(ctx context.Context, token, password string) (Sess
 	if err != nil {
 		return Session{}, err
 	}
-	return e.session(t.Email, user), nil
+	return svc.session(t.Email, user), nil
 }

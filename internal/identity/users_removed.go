@@ -8,11 +8,11 @@ import (
 
 // RefuseRemoved keeps someone whose account was removed from coming back as a person who never had
 // one, by mail or by single sign-on. Adding them again lifts it.
-func (e *Service) RefuseRemoved(ctx context.Context, email string) error {
+func (svc *Service) RefuseRemoved(ctx context.Context, email string) error {
 	if email == "" {
 		return nil
 	}
-	removed, err := e.users().Deleted(ctx, email)
+	removed, err := svc.users().Deleted(ctx, email)
 	if removed {
 		return fault.New(fault.Forbidden, "the account of %s was removed, and only an administrator can add it again", email)
 	}

@@ -22,10 +22,15 @@ type Session struct {
 	Browser string
 }
 
-func (e *Service) session(email string, user *storedUser) Session {
-	return Session{e.issue(sessionTicket, ticket{Email: email, Stamp: user.stamp()}), sessionTicket.lifetime, e.browserMark(email, user)}
+func (svc *Service) session(email string, user *storedUser) Session {
+	return Session{
+		svc.issue(sessionTicket, ticket{Email: email, Stamp: user.stamp()}),
+		sessionTicket.lifetime,
+		svc.browserMark(email, user),
+	}
 }
 
+// ParseOwnAddress reads the address that a person typed as their own.
 func ParseOwnAddress(text string) (string, error) {
 	email, err := access.ParseEmail(text)
 	// In lower case these two letters become k and i, and the address someone else's.
@@ -37,16 +42,16 @@ func ParseOwnAddress(text string) (string, error) {
 
 // SignIn begins a session. An unknown address is refused just as a wrong password is.
 // Failures count against the account, apart for each address of [WithRemoteAddress] and for [WithBrowser].
-func (e *Service) SignIn(ctx context.Context, address, password string) (Session, error) {
+func (svc *Service) SignIn(ctx context.Context, address, password string) (Session, error) {
 	email, err := ParseOwnAddress(address)
 	if err != nil {
 		return Session{}, err
 	}
-	user, err := e.users().Get(ctx, email)
+	user, err := svc.users().Get(ctx, email)
 	if err != nil {
 		return Session{}, err
 	}
-	switch matches, err := e.tryPassword(ctx, email, user, password); {
+	switch matches, err := svc.tryPassword(ctx, email, user, password); {
 	case err != nil:
 		return Session{}, err
 	case !matches:
@@ -55,19 +60,19 @@ func (e *Service) SignIn(ctx context.Context, address, password string) (Session
 	if err := user.refuseHeld(); err != nil {
 		return Session{}, err
 	}
-	return e.session(email, user), nil
+	return svc.session(email, user), nil
 }
 
 // SignInVerified begins a session for an address that the caller has verified. It needs no account,
 // but refuses someone whose account was removed.
-func (e *Service) SignInVerified(ctx context.Context, address string) (Session, error) {
+func (svc *Service) SignInVerified(ctx context.Context, address string) (Session, error) {
 	email, err := ParseOwnAddress(address)
 	if err != nil {
 		return Session{}, err
 	}
-	user, err := e.users().Get(ctx, email)
+	user, err := svc.users().Get(ctx, email)
 	if err == nil && user == nil {
-		err = e.RefuseRemoved(ctx, email)
+		err = svc.RefuseRemoved(ctx, email)
 	}
 	if err != nil {
 		return Session{}, err
@@ -75,12 +80,12 @@ func (e *Service) SignInVerified(ctx context.Context, address string) (Session, 
 	if err := user.refuseHeld(); err != nil {
 		return Session{}, err
 	}
-	return e.session(email, user), nil
+	return svc.session(email, user), nil
 }
 
 // AuthenticateSession returns the user behind a [Session.Secret], with the roles that they have now.
-func (e *Service) AuthenticateSession(ctx context.Context, secret string) (access.Principal, error) {
-	t, user, err := e.redeem(ctx, sessionTicket, secret)
+func (svc *Service) AuthenticateSession(ctx context.Context, secret string) (access.Principal, error) {
+	t, user, err := svc.redeem(ctx, sessionTicket, secret)
 	if err == nil {
 		err = admit(ctx, access.User(t.Email))
 	}
@@ -94,15 +99,20 @@ func (e *Service) AuthenticateSession(ctx context.Context, secret string) (acces
 }
 
 // SignOut ends all the sessions of a user who has an account.
-func (e *Service) SignOut(ctx context.Context, p access.Principal) error {
+func (svc *Service) SignOut(ctx context.Context, p access.Principal) error {
 	if p.Kind != access.KindUser {
 		return nil
 	}
-	_, err := e.users().Update(ctx, p.Email, journal.Change{Type: "user.signed_out", By: p.Actor}, func(u *storedUser) (*storedUser, error) {
-		if u != nil {
-			u.Stamp = rand.Text()
-		}
-		return u, nil
-	})
+	_, err := svc.users().Update(
+		ctx,
+		p.Email,
+		journal.Change{Type: "user.signed_out", By: p.Actor},
+		func(u *storedUser) (*storedUser, error) {
+			if u != nil {
+				u.Stamp = rand.Text()
+			}
+			return u, nil
+		},
+	)
 	return err
 }

@@ -10,29 +10,29 @@ import (
 )
 
 // SetUpLink returns a link that creates the first administrator, or "" if there is one, even one who is held.
-func (e *Service) SetUpLink(ctx context.Context) (string, error) {
-	admins, err := e.Members(ctx, access.AdminRole)
+func (svc *Service) SetUpLink(ctx context.Context) (string, error) {
+	admins, err := svc.Members(ctx, access.AdminRole)
 	if err != nil || len(admins) > 0 {
 		return "", err
 	}
-	return e.BaseURL() + "/set-up/" + e.issue(e.setUpPurpose(), ticket{Nonce: rand.Text()}), nil
+	return svc.BaseURL() + "/set-up/" + svc.issue(svc.setUpPurpose(), ticket{Nonce: rand.Text()}), nil
 }
 
 // setUpPurpose ties a link to the log, which a restore renames: the backup may not know that the link was used.
-func (e *Service) setUpPurpose() purpose { return setUpTicket.at(e.Log.ID()) }
+func (svc *Service) setUpPurpose() purpose { return setUpTicket.at(svc.Log.ID()) }
 
 // CheckSetUp says why the token of a set-up link would not work, or is nil.
-func (e *Service) CheckSetUp(ctx context.Context, token string) error {
-	_, err := e.redeemSetUp(ctx, token)
+func (svc *Service) CheckSetUp(ctx context.Context, token string) error {
+	_, err := svc.redeemSetUp(ctx, token)
 	return err
 }
 
-func (e *Service) redeemSetUp(ctx context.Context, token string) (ticket, error) {
-	t, _, err := e.redeem(ctx, e.setUpPurpose(), token)
+func (svc *Service) redeemSetUp(ctx context.Context, token string) (ticket, error) {
+	t, _, err := svc.redeem(ctx, svc.setUpPurpose(), token)
 	if err != nil {
 		return t, err
 	}
-	admins, err := e.Members(ctx, access.AdminRole)
+	admins, err := svc.Members(ctx, access.AdminRole)
 	if len(admins) > 0 {
 		return t, errTicketUsed()
 	}
@@ -40,8 +40,8 @@ func (e *Service) redeemSetUp(ctx context.Context, token string) (ticket, error)
 }
 
 // SetUp uses up the token of a set-up link, creates the first administrator and signs them in.
-func (e *Service) SetUp(ctx context.Context, token, address, password string) (Session, error) {
-	t, err := e.redeemSetUp(ctx, token)
+func (svc *Service) SetUp(ctx context.Context, token, address, password string) (Session, error) {
+	t, err := svc.redeemSetUp(ctx, token)
 	if err != nil {
 		return Session{}, err
 	}
@@ -52,17 +52,17 @@ func (e *Service) SetUp(ctx context.Context, token, address, password string) (S
 	if !fitPassword(password) {
 		return Session{}, fault.From(forms.Errors{"password": passwordRule})
 	}
-	roles, err := e.rolesOf(ctx, email)
+	roles, err := svc.rolesOf(ctx, email)
 	if err != nil {
 		return Session{}, err
 	}
-	if err := e.spend(ctx, t); err != nil {
+	if err := svc.spend(ctx, t); err != nil {
 		return Session{}, err
 	}
 	// Once the link is spent, a closed browser must not leave the server without its administrator.
 	request := UserRequest{Roles: append(roles, access.AdminRole), Password: password}
-	if _, err := e.SaveUser(context.WithoutCancel(ctx), access.Operator(), email, request); err != nil {
+	if _, err := svc.SaveUser(context.WithoutCancel(ctx), access.Operator(), email, request); err != nil {
 		return Session{}, err
 	}
-	return e.SignInVerified(ctx, email)
+	return svc.SignInVerified(ctx, email)
 }

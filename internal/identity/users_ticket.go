@@ -53,50 +53,50 @@ func (p purpose) at(form string) purpose {
 // spentTickets holds the expiry of each used ticket of one address, by its nonce.
 type spentTickets map[string]int64
 
-func (e *Service) spentTickets() journal.Records[spentTickets] {
-	return journal.Records[spentTickets]{Journal: e.Journal, Kind: "ticket"}
+func (svc *Service) spentTickets() journal.Records[spentTickets] {
+	return journal.Records[spentTickets]{Journal: svc.Journal, Kind: "ticket"}
 }
 
 func errTicketUsed() error { return fault.New(fault.UsedUp, "this link has been used or replaced") }
 
-func (e *Service) issue(p purpose, t ticket) string {
+func (svc *Service) issue(p purpose, t ticket) string {
 	t.Expires = time.Now().Add(p.lifetime).Unix()
 	data, _ := json.Marshal(t) // of plain fields
 	claim := base64.RawURLEncoding.EncodeToString(data)
-	return claim + "." + e.Sign("ticket", p.name, p.form, claim)
+	return claim + "." + svc.Sign("ticket", p.name, p.form, claim)
 }
 
 // redeem checks a ticket and returns its account, if there is one. It uses nothing up.
-func (e *Service) redeem(ctx context.Context, p purpose, token string) (t ticket, user *storedUser, err error) {
+func (svc *Service) redeem(ctx context.Context, p purpose, token string) (t ticket, user *storedUser, err error) {
 	claim, signature, _ := strings.Cut(token, ".")
 	data, err := base64.RawURLEncoding.DecodeString(claim)
-	if err != nil || !host.SameSecret(signature, e.Sign("ticket", p.name, p.form, claim)) || json.Unmarshal(data, &t) != nil {
+	if err != nil || !host.SameSecret(signature, svc.Sign("ticket", p.name, p.form, claim)) || json.Unmarshal(data, &t) != nil {
 		return ticket{}, nil, permit.NoSuchLink()
 	}
 	if time.Now().Unix() >= t.Expires {
 		return ticket{}, nil, fault.New(fault.Expired, "this link has expired")
 	}
 	if t.Nonce != "" {
-		switch spent, err := e.spentTickets().Get(ctx, host.DigestOf(t.Email)); {
+		switch spent, err := svc.spentTickets().Get(ctx, host.DigestOf(t.Email)); {
 		case err != nil:
 			return ticket{}, nil, err
 		case spent != nil && (*spent)[t.Nonce] != 0:
 			return ticket{}, nil, errTicketUsed()
 		}
 	}
-	if user, err = e.users().Get(ctx, t.Email); err == nil && user.stamp() != t.Stamp {
+	if user, err = svc.users().Get(ctx, t.Email); err == nil && user.stamp() != t.Stamp {
 		return ticket{}, nil, errTicketUsed()
 	}
 	if err == nil && user == nil {
-		err = e.RefuseRemoved(ctx, t.Email)
+		err = svc.RefuseRemoved(ctx, t.Email)
 	}
 	return t, user, cmp.Or(err, user.refuseHeld())
 }
 
 // spend succeeds once for a ticket with a nonce, however many race for it.
-func (e *Service) spend(ctx context.Context, t ticket) error {
+func (svc *Service) spend(ctx context.Context, t ticket) error {
 	change := journal.Change{Type: "ticket.used", By: access.User(t.Email).Actor}
-	_, err := e.spentTickets().Update(ctx, host.DigestOf(t.Email), change, func(old *spentTickets) (*spentTickets, error) {
+	_, err := svc.spentTickets().Update(ctx, host.DigestOf(t.Email), change, func(old *spentTickets) (*spentTickets, error) {
 		spent := *cmp.Or(old, &spentTickets{})
 		if spent[t.Nonce] != 0 {
 			return nil, errTicketUsed()

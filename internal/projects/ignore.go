@@ -64,7 +64,12 @@ type IgnoreRequest struct {
 
 // IgnoreIssue starts a run that asks one of the project's acceptors, other than p, to accept an
 // issue's risk. The issue counts as ignored for as long as that acceptance stands.
-func (e *Service) IgnoreIssue(ctx context.Context, p access.Principal, project, fingerprint string, request IgnoreRequest) (result runs.Result, err error) {
+func (svc *Service) IgnoreIssue(
+	ctx context.Context,
+	p access.Principal,
+	project, fingerprint string,
+	request IgnoreRequest,
+) (result runs.Result, err error) {
 	if err := permit.Tool(p, "resolve_issue"); err != nil {
 		return result, err
 	}
@@ -72,40 +77,45 @@ func (e *Service) IgnoreIssue(ctx context.Context, p access.Principal, project, 
 	if err != nil || period < time.Minute || period > longestIgnoring {
 		return result, fault.From(forms.Errors{"for": "must be a duration from 1m to 366d"})
 	}
-	err = e.withProject(ctx, p, project, func(s *projectState) error {
+	err = svc.withProject(ctx, p, project, func(s *projectState) error {
 		issue, err := s.issue(fingerprint)
 		if err == nil {
-			err = e.mayAskToIgnore(ctx, issue)
+			err = svc.mayAskToIgnore(ctx, issue)
 		}
 		if err != nil {
 			return err
 		}
 		own := ignoring(p, s, issue, period, request.Reason)
-		if result, err = e.runs.StartBuiltIn(ctx, p, own); err != nil {
+		if result, err = svc.runs.StartBuiltIn(ctx, p, own); err != nil {
 			return err
 		}
-		asked, err := e.requestIn(ctx, own.ID)
+		asked, err := svc.requestIn(ctx, own.ID)
 		if err != nil {
 			return err
 		}
-		return e.commitProject(ctx, s, &s.project.ProjectSettings, projectEvent{kind: ignoreRequested, By: p.Actor, Fingerprints: []string{issue.Fingerprint}, Request: asked})
+		return s.commit(
+			ctx,
+			&s.project.ProjectSettings,
+			projectEvent{kind: ignoreRequested, By: p.Actor, Fingerprints: []string{issue.Fingerprint}, Request: asked},
+		)
 	})
 	return result, err
 }
 
 // mayAskToIgnore keeps an issue to one request at a time.
-func (e *Service) mayAskToIgnore(ctx context.Context, tracked *trackedIssue) error {
-	switch issue, err := e.describeIssue(ctx, tracked); {
+func (svc *Service) mayAskToIgnore(ctx context.Context, tracked *trackedIssue) error {
+	switch issue, err := svc.describeIssue(ctx, tracked); {
 	case err != nil:
 		return err
 	case issue.Status == IssueResolved:
 		return errResolvedAlready()
 	case issue.Status == IssueIgnored:
-		return fault.New(fault.Conflict, "the issue is ignored already, until %s", issue.AcceptedUntil.Format(time.RFC3339)).WithHint("Ask again after that.")
+		return fault.New(fault.Conflict, "the issue is ignored already, until %s", issue.AcceptedUntil.Format(time.RFC3339)).
+			WithHint("Ask again after that.")
 	case tracked.request == nil:
 		return nil
 	}
-	switch ended, _, err := e.runs.Inspect(ctx, tracked.request.Run); {
+	switch ended, _, err := svc.runs.Inspect(ctx, tracked.request.Run); {
 	case ended, errors.Is(err, eventlog.ErrErased):
 		return nil
 	case err != nil:
@@ -120,7 +130,7 @@ func ignoring(p access.Principal, s *projectState, issue *trackedIssue, period t
 	return runs.BuiltIn{
 		Name: ignoreRuleset, Source: fmt.Appendf(nil, ignoreSource, expr.FormatDuration(period)),
 		// The id repeats with the attempt, so one that failed to record its run finds it again.
-		ID: host.DerivedID(ignoreRuleset, name, issue.Fingerprint, fmt.Sprint(s.version), permit.Key(p), period.String(), reason),
+		ID: host.DerivedID(ignoreRuleset, name, issue.Fingerprint, fmt.Sprint(s.stream.Version), permit.Key(p), period.String(), reason),
 		Inputs: map[string]any{
 			"reason": reason, "asked_by": p.String(), "accept_by": s.project.AcceptBy,
 			"issue": map[string]any{
@@ -131,8 +141,8 @@ func ignoring(p access.Principal, s *projectState, issue *trackedIssue, period t
 	}
 }
 
-func (e *Service) requestIn(ctx context.Context, id uuid.UUID) (*ignoreRequest, error) {
-	_, findings, err := e.runs.Inspect(ctx, id)
+func (svc *Service) requestIn(ctx context.Context, id uuid.UUID) (*ignoreRequest, error) {
+	_, findings, err := svc.runs.Inspect(ctx, id)
 	if err != nil {
 		return nil, err
 	}

@@ -97,15 +97,15 @@ func (f *IssueFilter) picks(i Issue) bool {
 }
 
 // Issues lists a project's issues, the gravest first.
-func (e *Service) Issues(ctx context.Context, p access.Principal, project string, filter IssueFilter) (IssuePage, error) {
+func (svc *Service) Issues(ctx context.Context, p access.Principal, project string, filter IssueFilter) (IssuePage, error) {
 	after, limit, err := filter.Parse(0)
 	if err := cmp.Or(permit.Tool(p, "get_issues"), err, filter.clean()); err != nil {
 		return IssuePage{}, err
 	}
 	byRank, ranks := map[string]Issue{}, []string{}
-	err = e.withProject(ctx, p, project, func(s *projectState) error {
+	err = svc.withProject(ctx, p, project, func(s *projectState) error {
 		for _, tracked := range s.issues {
-			issue, err := e.describeIssue(ctx, tracked)
+			issue, err := svc.describeIssue(ctx, tracked)
 			if err != nil {
 				return err
 			}
@@ -127,7 +127,7 @@ func (e *Service) Issues(ctx context.Context, p access.Principal, project string
 }
 
 // describeIssue returns a copy, which is ignored if an acceptance stands.
-func (e *Service) describeIssue(ctx context.Context, tracked *trackedIssue) (Issue, error) {
+func (svc *Service) describeIssue(ctx context.Context, tracked *trackedIssue) (Issue, error) {
 	issue := tracked.Issue
 	if issue.Evidence != nil {
 		issue.Evidence = new(*issue.Evidence)
@@ -136,7 +136,7 @@ func (e *Service) describeIssue(ctx context.Context, tracked *trackedIssue) (Iss
 		return issue, nil
 	}
 	issue.AcceptanceRun = tracked.request.Run.String()
-	acceptance, err := e.runs.Acceptance(ctx, tracked.request.finding(), "")
+	acceptance, err := svc.runs.Acceptance(ctx, tracked.request.finding(), "")
 	if acceptance != nil {
 		issue.Status, issue.AcceptedBy, issue.AcceptedUntil = IssueIgnored, acceptance.By, acceptance.Until
 	}

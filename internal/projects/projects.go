@@ -86,60 +86,66 @@ func (given ProjectSettings) clean() (s ProjectSettings, err error) {
 }
 
 // CreateProject makes a project with no issues.
-func (e *Service) CreateProject(ctx context.Context, p access.Principal, settings ProjectSettings) (project Project, err error) {
+func (svc *Service) CreateProject(ctx context.Context, p access.Principal, settings ProjectSettings) (project Project, err error) {
 	if err := permit.Admin(p, "create a project"); err != nil {
 		return project, err
 	}
 	if settings, err = settings.clean(); err != nil {
 		return project, err
 	}
-	err = e.withProjectStream(ctx, settings.Name, func(s *projectState) error {
+	err = svc.withProjectStream(ctx, settings.Name, func(s *projectState) error {
 		if s.project.Name != "" {
 			return fault.New(fault.Conflict, "the project %s exists already", settings.Name).WithHint("Use another name.")
 		}
-		if err := e.commitProject(ctx, s, &settings, projectEvent{kind: projectCreated, By: p.Actor, Settings: &settings}); err != nil {
+		if err := s.commit(ctx, &settings, projectEvent{kind: projectCreated, By: p.Actor, Settings: &settings}); err != nil {
 			return err
 		}
-		project, err = e.describeProject(ctx, s)
+		project, err = svc.describeProject(ctx, s)
 		return err
 	})
 	return project, err
 }
 
 // DeleteProject removes a project with its issues. Its events stay in the log.
-func (e *Service) DeleteProject(ctx context.Context, p access.Principal, name string) error {
+func (svc *Service) DeleteProject(ctx context.Context, p access.Principal, name string) error {
 	if err := permit.Admin(p, "delete a project"); err != nil {
 		return err
 	}
-	return e.withProject(ctx, p, name, func(s *projectState) error {
-		return e.commitProject(ctx, s, nil, projectEvent{kind: projectDeleted, By: p.Actor})
+	return svc.withProject(ctx, p, name, func(s *projectState) error {
+		return s.commit(ctx, nil, projectEvent{kind: projectDeleted, By: p.Actor})
 	})
 }
 
 // Project describes one project, with its trend.
-func (e *Service) Project(ctx context.Context, p access.Principal, name string) (project Project, err error) {
+func (svc *Service) Project(ctx context.Context, p access.Principal, name string) (project Project, err error) {
 	if err := permit.Tool(p, "list_projects"); err != nil {
 		return project, err
 	}
-	err = e.withProject(ctx, p, name, func(s *projectState) error {
-		project, err = e.describeProject(ctx, s)
+	err = svc.withProject(ctx, p, name, func(s *projectState) error {
+		project, err = svc.describeProject(ctx, s)
 		return err
 	})
 	return project, err
 }
 
 // List lists the projects in p's scope, by name.
-func (e *Service) List(ctx context.Context, p access.Principal, page journal.Page) (ProjectPage, error) {
+func (svc *Service) List(ctx context.Context, p access.Principal, page journal.Page) (ProjectPage, error) {
 	if err := permit.Tool(p, "list_projects"); err != nil {
 		return ProjectPage{}, err
 	}
-	names, next, err := journal.PageOf(ctx, e.projectRecords(), "", page, func(s *ProjectSettings) (string, bool) { return s.Name, p.ReachesProject(s.Name) })
+	names, next, err := journal.PageOf(
+		ctx,
+		svc.projectRecords(),
+		"",
+		page,
+		func(s *ProjectSettings) (string, bool) { return s.Name, p.ReachesProject(s.Name) },
+	)
 	if err != nil {
 		return ProjectPage{}, err
 	}
 	result := ProjectPage{Projects: []Project{}, NextCursor: next}
 	for _, name := range names {
-		switch project, err := e.Project(ctx, p, name); {
+		switch project, err := svc.Project(ctx, p, name); {
 		case err == nil:
 			project.Trend = nil
 			result.Projects = append(result.Projects, project)
@@ -150,14 +156,20 @@ func (e *Service) List(ctx context.Context, p access.Principal, page journal.Pag
 	return result, nil
 }
 
-func (e *Service) describeProject(ctx context.Context, s *projectState) (Project, error) {
+func (svc *Service) describeProject(ctx context.Context, s *projectState) (Project, error) {
 	project := s.project
-	project.Frameworks, project.AcceptBy, project.Trend = slices.Clone(project.Frameworks), slices.Clone(project.AcceptBy), slices.Clone(project.Trend)
+	project.Frameworks, project.AcceptBy, project.Trend = slices.Clone(
+		project.Frameworks,
+	), slices.Clone(
+		project.AcceptBy,
+	), slices.Clone(
+		project.Trend,
+	)
 	if project.LastScan != nil {
 		project.LastScan = new(*project.LastScan)
 	}
 	for _, tracked := range s.issues {
-		switch issue, err := e.describeIssue(ctx, tracked); {
+		switch issue, err := svc.describeIssue(ctx, tracked); {
 		case err != nil:
 			return Project{}, err
 		case issue.Status == IssueResolved:

@@ -46,8 +46,13 @@ func (r Revision) clean() (Revision, error) {
 
 // ReportScan scans files by a project's frameworks. It opens an issue for each new finding,
 // reopens those that have returned, and closes none.
-func (e *Service) ReportScan(ctx context.Context, p access.Principal, project string, request ScanRequest) (outcome ScanOutcome, err error) {
-	scanner, err := e.catalog.Scanner(ctx, p, "report_scan")
+func (svc *Service) ReportScan(
+	ctx context.Context,
+	p access.Principal,
+	project string,
+	request ScanRequest,
+) (outcome ScanOutcome, err error) {
+	scanner, err := svc.catalog.Scanner(ctx, p, "report_scan")
 	if err != nil {
 		return outcome, err
 	}
@@ -59,7 +64,7 @@ func (e *Service) ReportScan(ctx context.Context, p access.Principal, project st
 	if len(files) > catalog.MaxScanFiles {
 		return outcome, fault.New(fault.TooLarge, "one scan takes up to %d files", catalog.MaxScanFiles)
 	}
-	err = e.withProject(ctx, p, project, func(s *projectState) error {
+	err = svc.withProject(ctx, p, project, func(s *projectState) error {
 		report, err := scanner.Knowing(s.hasUnresolved).Scan(ctx, files, s.project.Frameworks)
 		if err != nil {
 			return err
@@ -67,14 +72,15 @@ func (e *Service) ReportScan(ctx context.Context, p access.Principal, project st
 		outcome = ScanOutcome{Report: report}
 		events := append([]projectEvent{{kind: projectScanned, By: p.Actor, Revision: revision}}, s.sightings(files, &outcome)...)
 		if s.unresolved+outcome.Opened+outcome.Reopened > maxUnresolvedIssues {
-			return fault.New(fault.Conflict, "a project has at most %d unresolved issues", maxUnresolvedIssues).WithHint("Resolve some, or split the project.")
+			return fault.New(fault.Conflict, "a project has at most %d unresolved issues", maxUnresolvedIssues).
+				WithHint("Resolve some, or split the project.")
 		}
-		if err := e.commitProject(ctx, s, &s.project.ProjectSettings, events...); err != nil {
+		if err := s.commit(ctx, &s.project.ProjectSettings, events...); err != nil {
 			return err
 		}
 		outcome.At = s.project.LastScan.At
 		for _, f := range report.Findings {
-			if issue, err := e.describeIssue(ctx, s.issues[f.Fingerprint]); err != nil {
+			if issue, err := svc.describeIssue(ctx, s.issues[f.Fingerprint]); err != nil {
 				return err
 			} else if issue.Status == IssueIgnored {
 				outcome.Ignored = append(outcome.Ignored, f.Fingerprint)
@@ -127,23 +133,24 @@ type FullScan struct {
 }
 
 // FinishFullScan resolves the issues that a full scan no longer found, and counts them.
-func (e *Service) FinishFullScan(ctx context.Context, p access.Principal, project string, full FullScan) (closed int, err error) {
+func (svc *Service) FinishFullScan(ctx context.Context, p access.Principal, project string, full FullScan) (closed int, err error) {
 	revision, err := full.clean()
 	if err := cmp.Or(permit.Admin(p, "close issues by a full scan"), err); err != nil {
 		return 0, err
 	}
 	found, skipped, within := map[string]bool{}, map[string]bool{}, map[string]bool{scan.CleanPath(full.Within): true}
-	names := e.catalog.IssueNames()
+	names := svc.catalog.IssueNames()
 	for _, fingerprint := range full.Found {
 		found[names.Given(fingerprint)] = true
 	}
 	for _, path := range full.Skipped {
 		skipped[scan.CleanPath(path)] = true
 	}
-	err = e.withProject(ctx, p, project, func(s *projectState) error {
+	err = svc.withProject(ctx, p, project, func(s *projectState) error {
 		gone := projectEvent{kind: issuesGone, By: p.Actor, Revision: revision}
 		for fingerprint, issue := range s.issues {
-			if issue.unresolved() && !found[fingerprint] && !issue.Opened.At.After(full.Began) && under(within, issue.Path) && !under(skipped, issue.Path) {
+			if issue.unresolved() && !found[fingerprint] && !issue.Opened.At.After(full.Began) && under(within, issue.Path) &&
+				!under(skipped, issue.Path) {
 				gone.Fingerprints = append(gone.Fingerprints, fingerprint)
 			}
 		}
@@ -151,7 +158,7 @@ func (e *Service) FinishFullScan(ctx context.Context, p access.Principal, projec
 			return nil
 		}
 		slices.Sort(gone.Fingerprints)
-		return e.commitProject(ctx, s, &s.project.ProjectSettings, gone)
+		return s.commit(ctx, &s.project.ProjectSettings, gone)
 	})
 	return closed, err
 }

@@ -25,23 +25,24 @@ type Claim struct {
 
 // ResolveIssue scans a claim's file, and resolves the issue only if the finding has gone.
 // For a file that was emptied or gutted, p must be an administrator.
-func (e *Service) ResolveIssue(ctx context.Context, p access.Principal, project string, claim Claim) (resolved Issue, err error) {
+func (svc *Service) ResolveIssue(ctx context.Context, p access.Principal, project string, claim Claim) (resolved Issue, err error) {
 	revision, err := claim.clean()
 	if err := cmp.Or(permit.Tool(p, "resolve_issue"), err); err != nil {
 		return resolved, err
 	}
 	hash := fmt.Sprintf("sha256:%x", sha256.Sum256(claim.File.Content))
-	err = e.withProject(ctx, p, project, func(s *projectState) error {
+	err = svc.withProject(ctx, p, project, func(s *projectState) error {
 		issue, err := s.issue(claim.Fingerprint)
 		switch {
 		case err != nil:
 			return err
 		case claim.File.Path != "" && scan.CleanPath(claim.File.Path) != issue.Path:
-			return fault.New(fault.InvalidValues, "the issue is in %q, not in %.200q", issue.Path, claim.File.Path).WithHint("Send that file. If it has moved, " + needsPerson)
+			return fault.New(fault.InvalidValues, "the issue is in %q, not in %.200q", issue.Path, claim.File.Path).
+				WithHint("Send that file. If it has moved, " + needsPerson)
 		case issue.unresolved():
-			err = e.judgeClaim(ctx, p, s, issue, scan.File{Path: issue.Path, Content: claim.File.Content})
+			err = svc.judgeClaim(ctx, p, s, issue, scan.File{Path: issue.Path, Content: claim.File.Content})
 			if err == nil {
-				err = e.commitProject(ctx, s, &s.project.ProjectSettings, projectEvent{
+				err = s.commit(ctx, &s.project.ProjectSettings, projectEvent{
 					kind: issueResolved, By: p.Actor, Revision: revision, Fingerprints: []string{issue.Fingerprint}, Rule: issue.Rule, Path: issue.Path, ContentHash: hash,
 				})
 			}
@@ -49,7 +50,7 @@ func (e *Service) ResolveIssue(ctx context.Context, p access.Principal, project 
 			err = errResolvedAlready()
 		}
 		if err == nil {
-			resolved, err = e.describeIssue(ctx, issue)
+			resolved, err = svc.describeIssue(ctx, issue)
 		}
 		return err
 	})
@@ -63,17 +64,18 @@ func errResolvedAlready() error {
 }
 
 // judgeClaim returns why file does not resolve issue, or nil.
-func (e *Service) judgeClaim(ctx context.Context, p access.Principal, s *projectState, issue *trackedIssue, file scan.File) error {
+func (svc *Service) judgeClaim(ctx context.Context, p access.Principal, s *projectState, issue *trackedIssue, file scan.File) error {
 	staysOpen := func(format string, args ...any) *fault.Error {
 		return fault.New(fault.Conflict, "the issue stays open: "+format, args...)
 	}
 	// The rule is looked for in every rule set, since another token may have reported it.
-	sets, err := e.catalog.PatternSets(ctx, access.Operator())
+	sets, err := svc.catalog.PatternSets(ctx, access.Operator())
 	if err != nil {
 		return err
 	}
 	if _, err := catalog.ExplainRule(sets, issue.Rule); err != nil {
-		return staysOpen("its rule %s is no longer in service, so the server cannot check the file", issue.Rule).WithHint("Here " + needsPerson)
+		return staysOpen("its rule %s is no longer in service, so the server cannot check the file", issue.Rule).
+			WithHint("Here " + needsPerson)
 	}
 	scanner := scan.New(sets).Keyed(s.names.Shown).Knowing(s.hasUnresolved)
 	report, err := scanner.Scan(ctx, []scan.File{file}, nil)
@@ -81,15 +83,18 @@ func (e *Service) judgeClaim(ctx context.Context, p access.Principal, s *project
 		return err
 	}
 	if i := slices.IndexFunc(report.Findings, func(f scan.Finding) bool { return f.Fingerprint == issue.Fingerprint }); i >= 0 {
-		return staysOpen("%s still fires at %s:%d", issue.Rule, issue.Path, report.Findings[i].Line).WithHint("Fix it; suggest_fix shows how." + s.twinHint(issue, report.Findings))
+		return staysOpen("%s still fires at %s:%d", issue.Rule, issue.Path, report.Findings[i].Line).
+			WithHint("Fix it; suggest_fix shows how." + s.twinHint(issue, report.Findings))
 	}
 	for _, f := range report.Findings {
 		if s.isKin(issue, f) && !s.hasUnresolved(f.Fingerprint) {
-			return staysOpen("its line has changed, but %s now fires at %s:%d", f.Rule, issue.Path, f.Line).WithHint("Fix that too, then send the file again.")
+			return staysOpen("its line has changed, but %s now fires at %s:%d", f.Rule, issue.Path, f.Line).
+				WithHint("Fix that too, then send the file again.")
 		}
 	}
 	if secrets := scanner.CommentedSecrets(ctx, file, issue.Rule); secrets != nil {
-		return staysOpen("a comment at %s:%d still holds a secret", issue.Path, secrets[0].Line).WithHint("Delete it, then send the file again.")
+		return staysOpen("a comment at %s:%d still holds a secret", issue.Path, secrets[0].Line).
+			WithHint("Delete it, then send the file again.")
 	}
 	if loss := issue.outline.lostIn(file.Content); loss != "" && !p.IsAdmin() {
 		return staysOpen("%s %s", issue.Path, loss).WithHint("Send the whole file. If that is all of it, " + needsPerson)
@@ -103,7 +108,8 @@ func (e *Service) judgeClaim(ctx context.Context, p access.Principal, s *project
 // isKin reports whether f may be issue in other words: it has that rule, or one that the
 // project applies, from the same rule set and for the same weakness.
 func (s *projectState) isKin(issue *trackedIssue, f scan.Finding) bool {
-	return f.Rule == issue.Rule || f.CWE != 0 && f.CWE == issue.CWE && path.Dir(f.Rule) == path.Dir(issue.Rule) && f.Concerns(s.project.Frameworks)
+	return f.Rule == issue.Rule ||
+		f.CWE != 0 && f.CWE == issue.CWE && path.Dir(f.Rule) == path.Dir(issue.Rule) && f.Concerns(s.project.Frameworks)
 }
 
 // twinHint names a later issue of the same rule and file that is no longer found. Equal
@@ -115,7 +121,8 @@ func (s *projectState) twinHint(issue *trackedIssue, findings []scan.Finding) st
 	}
 	gone := issue
 	for _, other := range s.issues {
-		if other.unresolved() && other.Rule == issue.Rule && other.Path == issue.Path && other.Line > gone.Line && !found[other.Fingerprint] {
+		if other.unresolved() && other.Rule == issue.Rule && other.Path == issue.Path && other.Line > gone.Line &&
+			!found[other.Fingerprint] {
 			gone = other
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
+// ScanAction returns the action scan. Without rule sets it can only be checked.
 func ScanAction(rulesets *catalog.Service) effect.Action {
 	framework := &forms.Field{Type: forms.String}
 	for _, name := range scan.Frameworks {
@@ -26,7 +27,12 @@ func ScanAction(rulesets *catalog.Service) effect.Action {
 			Name: "scan", Description: "Scans source files with the built-in and the published pattern rules, and gives the report.", Local: true, ReadOnly: true,
 			Params: forms.Fields{
 				{Name: "files", Type: forms.Any, Required: true, Description: "A file, or a list of up to 200."},
-				{Name: "frameworks", Type: forms.List, Items: framework, Description: "Only the rules with one of these tags. By default, all."},
+				{
+					Name:        "frameworks",
+					Type:        forms.List,
+					Items:       framework,
+					Description: "Only the rules with one of these tags. By default, all.",
+				},
 			},
 		},
 		Perform: func(ctx context.Context, call effect.Call) (any, error) {

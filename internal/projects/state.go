@@ -94,7 +94,7 @@ func (i *trackedIssue) unresolved() bool { return i != nil && i.Evidence == nil 
 type projectState struct {
 	names   catalog.IssueNames
 	mu      sync.Mutex
-	version uint64
+	stream  journal.Aggregate[projectEvent]
 	project Project
 	issues  map[string]*trackedIssue
 	// unresolved counts the issues that are open or ignored.
@@ -105,8 +105,8 @@ func (s *projectState) hasUnresolved(fingerprint string) bool {
 	return s.issues[fingerprint].unresolved()
 }
 
-func (e *Service) projectRecords() journal.Records[ProjectSettings] {
-	return journal.Records[ProjectSettings]{Journal: e.Journal, Kind: projectKind}
+func (svc *Service) projectRecords() journal.Records[ProjectSettings] {
+	return journal.Records[ProjectSettings]{Journal: svc.Journal, Kind: projectKind}
 }
 
 func errNoSuchProject(name string) error {
@@ -115,15 +115,15 @@ func errNoSuchProject(name string) error {
 
 // withProject calls use with the current state of a project in p's scope. It is called
 // again if it loses the race to commit.
-func (e *Service) withProject(ctx context.Context, p access.Principal, typed string, use func(*projectState) error) error {
+func (svc *Service) withProject(ctx context.Context, p access.Principal, typed string, use func(*projectState) error) error {
 	name, err := access.ParseProject(typed)
 	if err != nil || !p.ReachesProject(name) {
 		return errNoSuchProject(typed)
 	}
-	if record, err := e.projectRecords().Get(ctx, name); record == nil { // so that no state is cached for a mistyped name
+	if record, err := svc.projectRecords().Get(ctx, name); record == nil { // so that no state is cached for a mistyped name
 		return cmp.Or(err, errNoSuchProject(typed))
 	}
-	return e.withProjectStream(ctx, name, func(s *projectState) error {
+	return svc.withProjectStream(ctx, name, func(s *projectState) error {
 		if s.project.Name == "" {
 			return errNoSuchProject(typed)
 		}
@@ -131,53 +131,47 @@ func (e *Service) withProject(ctx context.Context, p access.Principal, typed str
 	})
 }
 
-func (e *Service) withProjectStream(ctx context.Context, name string, use func(*projectState) error) error {
-	cached, _ := e.projects.LoadOrStore(name, &projectState{names: e.catalog.IssueNames()})
+func (svc *Service) withProjectStream(ctx context.Context, name string, use func(*projectState) error) error {
+	cached, _ := svc.projects.LoadOrStore(name, &projectState{names: svc.catalog.IssueNames()})
 	s := cached.(*projectState)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.stream = journal.Aggregate[projectEvent]{
+		Journal: svc.Journal,
+		Stream:  projectKind + "/" + name,
+		Version: s.stream.Version,
+		Fold:    s.fold,
+	}
 	return journal.Retry(func() error {
-		err := e.Journal.Replay(ctx, projectKind+"/"+name, s.version, func(c eventlog.Commit) (bool, error) { return true, s.fold(c) })
-		if err != nil {
+		if err := s.stream.CatchUp(ctx); err != nil {
 			return err
 		}
 		return use(s)
 	})
 }
 
-// commitProject writes events as one commit, and folds them. settings is nil once the project is deleted.
-func (e *Service) commitProject(ctx context.Context, s *projectState, settings *ProjectSettings, events ...projectEvent) (err error) {
-	c := eventlog.Commit{Stream: projectKind + "/" + s.project.Name, Version: s.version + 1, Time: journal.Now()}
+// commit writes events as one commit, and folds them. settings is nil once the project is deleted.
+func (s *projectState) commit(ctx context.Context, settings *ProjectSettings, events ...projectEvent) (err error) {
+	var summary []byte
 	if settings != nil {
-		c.Stream = projectKind + "/" + settings.Name
-		if c.Summary, err = json.Marshal(settings); err != nil {
+		if summary, err = json.Marshal(settings); err != nil {
 			return err
 		}
 	}
-	for _, event := range events {
-		data, err := json.Marshal(event.renamed(s.names.Stored))
-		if err != nil {
-			return err
-		}
-		c.Events = append(c.Events, eventlog.Event{Type: event.kind, Data: data})
+	typed := make([]journal.Event[projectEvent], len(events))
+	for i, event := range events {
+		typed[i] = journal.Event[projectEvent]{Type: event.kind, Data: event.renamed(s.names.Stored)}
 	}
-	if err := e.Journal.Append(ctx, c); err != nil {
-		return err
-	}
-	return s.fold(c)
+	return s.stream.Append(ctx, summary, typed...)
 }
 
-func (s *projectState) fold(c eventlog.Commit) error {
-	for _, stored := range c.Events {
-		event := projectEvent{kind: stored.Type}
-		if err := json.Unmarshal(stored.Data, &event); err != nil {
-			return err
-		}
-		if err := s.apply(event.renamed(s.names.Shown), c); err != nil {
+func (s *projectState) fold(c eventlog.Commit, events []journal.Event[projectEvent]) error {
+	for _, event := range events {
+		event.Data.kind = event.Type
+		if err := s.apply(event.Data.renamed(s.names.Shown), c); err != nil {
 			return err
 		}
 	}
-	s.version = c.Version
 	s.tally(c)
 	return nil
 }
@@ -199,7 +193,13 @@ func (s *projectState) apply(event projectEvent, c eventlog.Commit) error {
 		for _, fingerprint := range event.Fingerprints {
 			issue := s.issues[fingerprint]
 			s.unresolved--
-			issue.Status, issue.Evidence = IssueResolved, &Evidence{Method: "full_scan", Rule: issue.Rule, Path: issue.Path, ContentHash: event.ContentHash, Stamp: stamp}
+			issue.Status, issue.Evidence = IssueResolved, &Evidence{
+				Method:      "full_scan",
+				Rule:        issue.Rule,
+				Path:        issue.Path,
+				ContentHash: event.ContentHash,
+				Stamp:       stamp,
+			}
 			if event.kind == issueResolved {
 				issue.Evidence.Method = "rescan"
 			}

@@ -20,11 +20,11 @@ import (
 const draftTimeout = 30 * time.Second
 
 // ListActions describes every action that rule sets can use on this engine.
-func (e *Service) ListActions(_ context.Context, p access.Principal) ([]ruleset.ActionDoc, error) {
+func (svc *Service) ListActions(_ context.Context, p access.Principal) ([]ruleset.ActionDoc, error) {
 	if err := permit.Tool(p, "list_actions"); err != nil {
 		return nil, err
 	}
-	return ruleset.Actions(e.catalog.ActionSpecs()), nil
+	return ruleset.Actions(svc.catalog.ActionSpecs()), nil
 }
 
 // A draft is rule sets that are not saved, with all that they may call.
@@ -34,15 +34,15 @@ type draft struct {
 	problems ruleset.Problems
 }
 
-func (e *Service) readDraft(ctx context.Context, p access.Principal, files []ruleset.File) (d draft, err error) {
-	c, err := e.catalog.Current(ctx)
+func (svc *Service) readDraft(ctx context.Context, p access.Principal, files []ruleset.File) (d draft, err error) {
+	c, err := svc.catalog.Current(ctx)
 	if err != nil {
 		return d, err
 	}
-	if d.sets, d.problems, err = e.catalog.Parse(files); err != nil {
+	if d.sets, d.problems, err = svc.catalog.Parse(files); err != nil {
 		return d, err
 	}
-	d.problems, d.all = e.catalog.Judge(c, p, d.sets, d.problems), c.CallableFrom(p)
+	d.problems, d.all = svc.catalog.Judge(c, p, d.sets, d.problems), c.CallableFrom(p)
 	for _, rs := range d.sets {
 		d.all[rs.Name] = rs
 	}
@@ -51,16 +51,16 @@ func (e *Service) readDraft(ctx context.Context, p access.Principal, files []rul
 
 // Check finds what publishing files would find and, if they are sound, runs their golden
 // tests. A failing test of a caller is a warning. It stores nothing.
-func (e *Service) Check(ctx context.Context, p access.Principal, files ...ruleset.File) (ruleset.Problems, []dryrun.TestResult, error) {
+func (svc *Service) Check(ctx context.Context, p access.Principal, files ...ruleset.File) (ruleset.Problems, []dryrun.TestResult, error) {
 	if err := permit.Tool(p, "check_ruleset"); err != nil {
 		return nil, nil, err
 	}
-	done, err := e.pacer.DraftTurn(ctx, p)
+	done, err := svc.pacer.DraftTurn(ctx, p)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer done()
-	d, err := e.readDraft(ctx, p, files)
+	d, err := svc.readDraft(ctx, p, files)
 	if err != nil || d.problems.Failed() {
 		return d.problems, nil, err
 	}
@@ -104,16 +104,22 @@ func (d draft) brokenCallers(ctx context.Context, p access.Principal) (warnings 
 // Evaluate makes a dry run of a rule set: that of the draft files with the given
 // name, else the published one. Without a name it is the draft's first. The run
 // sees only the scenario's vars, never the server's.
-func (e *Service) Evaluate(ctx context.Context, p access.Principal, name string, files []ruleset.File, scenario dryrun.Scenario) (dryrun.Outcome, error) {
+func (svc *Service) Evaluate(
+	ctx context.Context,
+	p access.Principal,
+	name string,
+	files []ruleset.File,
+	scenario dryrun.Scenario,
+) (dryrun.Outcome, error) {
 	if err := permit.Tool(p, "evaluate_ruleset"); err != nil {
 		return dryrun.Outcome{}, err
 	}
-	done, err := e.pacer.DraftTurn(ctx, p)
+	done, err := svc.pacer.DraftTurn(ctx, p)
 	if err != nil {
 		return dryrun.Outcome{}, err
 	}
 	defer done()
-	rs, all, err := e.toEvaluate(ctx, p, name, files)
+	rs, all, err := svc.toEvaluate(ctx, p, name, files)
 	if err != nil {
 		return dryrun.Outcome{}, err
 	}
@@ -122,11 +128,16 @@ func (e *Service) Evaluate(ctx context.Context, p access.Principal, name string,
 	return dryrun.Evaluate(ctx, rs, all, scenario)
 }
 
-func (e *Service) toEvaluate(ctx context.Context, p access.Principal, name string, files []ruleset.File) (*ruleset.RuleSet, map[string]*ruleset.RuleSet, error) {
+func (svc *Service) toEvaluate(
+	ctx context.Context,
+	p access.Principal,
+	name string,
+	files []ruleset.File,
+) (*ruleset.RuleSet, map[string]*ruleset.RuleSet, error) {
 	var d draft
 	if len(files) > 0 {
 		var err error
-		if d, err = e.readDraft(ctx, p, files); err != nil {
+		if d, err = svc.readDraft(ctx, p, files); err != nil {
 			return nil, nil, err
 		}
 		if d.problems.Failed() {
@@ -138,7 +149,7 @@ func (e *Service) toEvaluate(ctx context.Context, p access.Principal, name strin
 			return rs, d.all, nil
 		}
 	}
-	en, err := e.catalog.Entry(ctx, p, name)
+	en, err := svc.catalog.Entry(ctx, p, name)
 	switch {
 	case err != nil:
 		return nil, nil, err

@@ -18,53 +18,53 @@ import (
 const reportPatience = 20 * time.Second
 
 // reports name, by proposal, the stream that holds its report.
-func (e *Service) reports() journal.Records[string] {
-	return journal.Records[string]{Journal: e.Journal, Kind: "report"}
+func (svc *Service) reports() journal.Records[string] {
+	return journal.Records[string]{Journal: svc.Journal, Kind: "report"}
 }
 
 // reportOf is nil if the proposal was decided, or its draft broke, before anyone asked.
-func (e *Service) reportOf(ctx context.Context, p access.Principal, s ProposalSummary, r review) (*ReplayReport, error) {
+func (svc *Service) reportOf(ctx context.Context, p access.Principal, s ProposalSummary, r review) (*ReplayReport, error) {
 	if !p.IsAdmin() {
-		if err := e.recordUse(ctx, catalog.Event{Kind: "proposal.replayed", Proposal: s.ID, By: p.Actor}); err != nil {
+		if err := svc.recordUse(ctx, catalog.Event{Kind: "proposal.replayed", Proposal: s.ID, By: p.Actor}); err != nil {
 			return nil, err
 		}
 	}
 	parts := r.Replay
 	if parts == nil {
-		stream, err := e.reports().Get(ctx, s.ID)
+		stream, err := svc.reports().Get(ctx, s.ID)
 		if err == nil && stream == nil && s.DecidedAt.IsZero() {
-			stream, err = e.makeReport(ctx, p, s.ID, r)
+			stream, err = svc.makeReport(ctx, p, s.ID, r)
 		}
 		if err != nil || stream == nil {
 			return nil, err
 		}
-		if err := e.loadBulk(ctx, *stream, &parts); err != nil {
+		if err := svc.loadBulk(ctx, *stream, &parts); err != nil {
 			return nil, err
 		}
 	}
 	report := parts.shownTo(p)
-	if err := e.fillValues(ctx, &report); err != nil {
+	if err := svc.fillValues(ctx, &report); err != nil {
 		return nil, err
 	}
 	return &report, nil
 }
 
 // makeReport covers every caller, also those beyond the author's scope: the administrator must hear of them.
-func (e *Service) makeReport(ctx context.Context, p access.Principal, id string, r review) (stream *string, _ error) {
-	d, err := e.readDraft(ctx, access.Operator(), r.Files)
+func (svc *Service) makeReport(ctx context.Context, p access.Principal, id string, r review) (stream *string, _ error) {
+	d, err := svc.readDraft(ctx, access.Operator(), r.Files)
 	if err != nil || d.problems.Failed() {
 		return nil, err
 	}
-	parts, err := e.replay(ctx, access.Operator(), d, false, reportPatience, nil)
+	parts, err := svc.replay(ctx, access.Operator(), d, false, reportPatience, nil)
 	if err != nil {
 		return nil, err
 	}
 	parts.blankValues()
 	own := reviewStream(id) + "/" + rand.Text()
-	if err := e.storeBulk(ctx, own, parts); err != nil {
+	if err := svc.storeBulk(ctx, own, parts); err != nil {
 		return nil, err
 	}
-	return e.reports().Update(ctx, id, journal.Change{Type: "report.made", By: p.Actor}, func(first *string) (*string, error) {
+	return svc.reports().Update(ctx, id, journal.Change{Type: "report.made", By: p.Actor}, func(first *string) (*string, error) {
 		return cmp.Or(first, &own), nil
 	})
 }

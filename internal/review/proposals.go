@@ -78,7 +78,7 @@ type review struct {
 func reviewStream(id string) string { return "review/" + id }
 
 // storeBulk writes a document of any size to a stream whose name is new.
-func (e *Service) storeBulk(ctx context.Context, stream string, doc any) error {
+func (svc *Service) storeBulk(ctx context.Context, stream string, doc any) error {
 	data, err := json.Marshal(doc)
 	if err != nil {
 		return err
@@ -86,16 +86,16 @@ func (e *Service) storeBulk(ctx context.Context, stream string, doc any) error {
 	c := eventlog.Commit{Stream: stream, Time: journal.Now()}
 	for chunk := range slices.Chunk(data, eventlog.MaxCommitBytes-1024) {
 		c.Version, c.Events = c.Version+1, []eventlog.Event{{Type: "review.stored", Data: chunk}}
-		if err := journal.Retry(func() error { return e.Journal.Append(ctx, c) }); err != nil { // there is no rival
+		if err := journal.Retry(func() error { return svc.Journal.Append(ctx, c) }); err != nil { // there is no rival
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *Service) loadBulk(ctx context.Context, stream string, doc any) error {
+func (svc *Service) loadBulk(ctx context.Context, stream string, doc any) error {
 	var data bytes.Buffer
-	err := e.Journal.Replay(ctx, stream, 0, func(c eventlog.Commit) (bool, error) {
+	err := svc.Journal.Replay(ctx, stream, 0, func(c eventlog.Commit) (bool, error) {
 		data.Write(c.Events[0].Data)
 		return true, nil
 	})
@@ -108,8 +108,8 @@ func (e *Service) loadBulk(ctx context.Context, stream string, doc any) error {
 }
 
 // proposals never change: their decisions are in the catalog, so that accepting and publishing are one commit.
-func (e *Service) proposals() journal.Records[ProposalSummary] {
-	return journal.Records[ProposalSummary]{Journal: e.Journal, Kind: "proposal"}
+func (svc *Service) proposals() journal.Records[ProposalSummary] {
+	return journal.Records[ProposalSummary]{Journal: svc.Journal, Kind: "proposal"}
 }
 
 // proposalID sorts the newest first.
@@ -139,51 +139,65 @@ func movedBase(c *catalog.Snapshot, s ProposalSummary) string {
 }
 
 // Proposals lists proposals, newest first. An empty status means any.
-func (e *Service) Proposals(ctx context.Context, p access.Principal, status catalog.ProposalStatus, page journal.Page) (result ProposalPage, err error) {
+func (svc *Service) Proposals(
+	ctx context.Context,
+	p access.Principal,
+	status catalog.ProposalStatus,
+	page journal.Page,
+) (result ProposalPage, err error) {
 	if err := permit.Tool(p, "list_proposals"); err != nil {
 		return result, err
 	}
-	if !slices.Contains([]catalog.ProposalStatus{"", catalog.ProposalPending, catalog.ProposalInvalid, catalog.ProposalAccepted, catalog.ProposalRejected}, status) {
+	if !slices.Contains(
+		[]catalog.ProposalStatus{"", catalog.ProposalPending, catalog.ProposalInvalid, catalog.ProposalAccepted, catalog.ProposalRejected},
+		status,
+	) {
 		return result, fault.New(fault.Malformed, "the status must be pending, invalid, accepted or rejected")
 	}
-	c, err := e.catalog.Current(ctx)
+	c, err := svc.catalog.Current(ctx)
 	if err != nil {
 		return result, err
 	}
-	result.Proposals, result.NextCursor, err = journal.PageOf(ctx, e.proposals(), "", page, func(stored *ProposalSummary) (ProposalSummary, bool) {
-		s, visible := asOfNow(c, p, *stored)
-		return s, visible && (status == "" || s.Status == status)
-	})
+	result.Proposals, result.NextCursor, err = journal.PageOf(
+		ctx,
+		svc.proposals(),
+		"",
+		page,
+		func(stored *ProposalSummary) (ProposalSummary, bool) {
+			s, visible := asOfNow(c, p, *stored)
+			return s, visible && (status == "" || s.Status == status)
+		},
+	)
 	return result, err
 }
 
 // Proposal returns a proposal with its check and test results, diff and replay report.
-func (e *Service) Proposal(ctx context.Context, p access.Principal, id string) (Proposal, error) {
+func (svc *Service) Proposal(ctx context.Context, p access.Principal, id string) (Proposal, error) {
 	if err := permit.Tool(p, "get_proposal"); err != nil {
 		return Proposal{}, err
 	}
-	s, r, err := e.proposal(ctx, p, id)
+	s, r, err := svc.proposal(ctx, p, id)
 	if err != nil {
 		return Proposal{}, err
 	}
 	if s.Status == catalog.ProposalPending && !s.Outdated { // what it calls, or is called by, may have changed since
-		d, err := e.readDraft(ctx, access.Operator(), r.Files)
+		d, err := svc.readDraft(ctx, access.Operator(), r.Files)
 		if err != nil {
 			return Proposal{}, err
 		}
 		if !d.problems.Failed() {
-			s.Notices = noticesOf(e.catalog.Latest(), d)
+			s.Notices = noticesOf(svc.catalog.Latest(), d)
 		}
 	}
-	return e.showProposal(ctx, p, s, r)
+	return svc.showProposal(ctx, p, s, r)
 }
 
-func (e *Service) proposal(ctx context.Context, p access.Principal, id string) (s ProposalSummary, r review, err error) {
-	c, err := e.catalog.Current(ctx)
+func (svc *Service) proposal(ctx context.Context, p access.Principal, id string) (s ProposalSummary, r review, err error) {
+	c, err := svc.catalog.Current(ctx)
 	if err != nil {
 		return s, r, err
 	}
-	stored, err := e.proposals().Get(ctx, strings.ToLower(strings.TrimSpace(id)))
+	stored, err := svc.proposals().Get(ctx, strings.ToLower(strings.TrimSpace(id)))
 	if err != nil {
 		return s, r, err
 	}
@@ -194,11 +208,11 @@ func (e *Service) proposal(ctx context.Context, p access.Principal, id string) (
 	if !visible {
 		return ProposalSummary{}, r, fault.New(fault.NotFound, "there is no such proposal")
 	}
-	err = e.loadBulk(ctx, reviewStream(s.ID), &r)
+	err = svc.loadBulk(ctx, reviewStream(s.ID), &r)
 	return s, r, err
 }
 
-func (e *Service) showProposal(ctx context.Context, p access.Principal, s ProposalSummary, r review) (Proposal, error) {
+func (svc *Service) showProposal(ctx context.Context, p access.Principal, s ProposalSummary, r review) (Proposal, error) {
 	proposal := Proposal{ProposalSummary: s, Problems: r.Problems, Tests: r.Tests, Diff: r.Diff, Files: catalog.SourceFiles(r.Files)}
 	if !p.IsAdmin() && !permit.IsToken(p, s.By.ID) { // warnings about callers follow the author's scope, not the reader's
 		proposal.Problems = slices.DeleteFunc(proposal.Problems, func(problem ruleset.Problem) bool {
@@ -209,6 +223,6 @@ func (e *Service) showProposal(ctx context.Context, p access.Principal, s Propos
 		return proposal, nil
 	}
 	var err error
-	proposal.Replay, err = e.reportOf(ctx, p, s, r)
+	proposal.Replay, err = svc.reportOf(ctx, p, s, r)
 	return proposal, err
 }

@@ -28,7 +28,7 @@ type ProposalRequest struct {
 
 // Propose checks and tests a draft, and stores it with the results. It publishes nothing, and
 // reads no run unless p may replay.
-func (e *Service) Propose(ctx context.Context, p access.Principal, request ProposalRequest) (Proposal, error) {
+func (svc *Service) Propose(ctx context.Context, p access.Principal, request ProposalRequest) (Proposal, error) {
 	switch err := permit.Tool(p, "propose_ruleset"); {
 	case err != nil:
 		return Proposal{}, err
@@ -37,22 +37,29 @@ func (e *Service) Propose(ctx context.Context, p access.Principal, request Propo
 	case len(request.Rationale)+len(strings.Join(request.SourceRefs, " ")) > maxRationaleBytes:
 		return Proposal{}, fault.New(fault.TooLarge, "the rationale and source_refs have at most %d KiB together", maxRationaleBytes>>10)
 	}
-	done, err := e.pacer.DraftTurn(ctx, p)
+	done, err := svc.pacer.DraftTurn(ctx, p)
 	if err != nil {
 		return Proposal{}, err
 	}
 	defer done()
-	c, err := e.catalog.Current(ctx)
+	c, err := svc.catalog.Current(ctx)
 	if err != nil {
 		return Proposal{}, err
 	}
-	d, err := e.readOwnDraft(ctx, p, request.Files)
+	d, err := svc.readOwnDraft(ctx, p, request.Files)
 	if err != nil {
 		return Proposal{}, err
 	}
 	random := make([]byte, 4)
 	rand.Read(random)
-	s := ProposalSummary{Status: catalog.ProposalPending, Rationale: request.Rationale, SourceRefs: request.SourceRefs, Rulesets: []ProposedRuleset{}, By: p.Actor, CreatedAt: journal.Now()}
+	s := ProposalSummary{
+		Status:     catalog.ProposalPending,
+		Rationale:  request.Rationale,
+		SourceRefs: request.SourceRefs,
+		Rulesets:   []ProposedRuleset{},
+		By:         p.Actor,
+		CreatedAt:  journal.Now(),
+	}
 	s.ID = proposalID(s.CreatedAt, random)
 	r := review{Files: request.Files, Problems: d.problems}
 	bases := c.Sets()
@@ -67,26 +74,27 @@ func (e *Service) Propose(ctx context.Context, p access.Principal, request Propo
 	if d.problems.Failed() || slices.ContainsFunc(r.Tests, dryrun.TestResult.Failed) {
 		s.Status = catalog.ProposalInvalid
 	}
-	if err := e.storeBulk(ctx, reviewStream(s.ID), r); err != nil {
+	if err := svc.storeBulk(ctx, reviewStream(s.ID), r); err != nil {
 		return Proposal{}, err
 	}
-	if err := e.proposals().Put(ctx, s.ID, journal.Change{Type: "proposal.made", By: p.Actor}, s); err != nil {
+	if err := svc.proposals().Put(ctx, s.ID, journal.Change{Type: "proposal.made", By: p.Actor}, s); err != nil {
 		return Proposal{}, err
 	}
-	return e.showProposal(ctx, p, s, r)
+	return svc.showProposal(ctx, p, s, r)
 }
 
 // AcceptProposal publishes exactly the files of a pending proposal. It refuses if a
 // base version has moved, or if the checks or tests no longer pass.
-func (e *Service) AcceptProposal(ctx context.Context, p access.Principal, id string) (ProposalSummary, error) {
-	return e.decide(ctx, p, id, func(c *catalog.Snapshot, s ProposalSummary, r review) ([]catalog.Event, error) {
+func (svc *Service) AcceptProposal(ctx context.Context, p access.Principal, id string) (ProposalSummary, error) {
+	return svc.decide(ctx, p, id, func(c *catalog.Snapshot, s ProposalSummary, r review) ([]catalog.Event, error) {
 		if s.Status != catalog.ProposalPending {
 			return nil, fault.New(fault.Conflict, "the proposal is %s, and only a pending one can be accepted", s.Status)
 		}
 		if name := movedBase(c, s); name != "" {
-			return nil, fault.New(fault.Conflict, "%s has changed since the proposal was made", name).WithHint("Ask for a new proposal on the current version.")
+			return nil, fault.New(fault.Conflict, "%s has changed since the proposal was made", name).
+				WithHint("Ask for a new proposal on the current version.")
 		}
-		d, err := e.readDraft(ctx, p, r.Files)
+		d, err := svc.readDraft(ctx, p, r.Files)
 		if err != nil {
 			return nil, err
 		}
@@ -95,17 +103,23 @@ func (e *Service) AcceptProposal(ctx context.Context, p access.Principal, id str
 		}
 		tests := d.test(ctx, d.sets)
 		if i := slices.IndexFunc(tests, dryrun.TestResult.Failed); i >= 0 {
-			return nil, fault.New(fault.Conflict, "the test %q of %s no longer passes: %s", tests[i].Name, tests[i].Ruleset, tests[i].Failures[0])
+			return nil, fault.New(
+				fault.Conflict,
+				"the test %q of %s no longer passes: %s",
+				tests[i].Name,
+				tests[i].Ruleset,
+				tests[i].Failures[0],
+			)
 		}
-		events, err := e.catalog.Stage(ctx, c, p, d.sets, &catalog.Published{})
+		events, err := svc.catalog.Stage(ctx, c, p, d.sets, &catalog.Published{})
 		return append(events, catalog.Event{Kind: catalog.AcceptedEvent, Proposal: s.ID, By: p.Actor}), err
 	})
 }
 
 // RejectProposal closes a proposal. The reason, which may be empty, is shown to its author.
-func (e *Service) RejectProposal(ctx context.Context, p access.Principal, id, reason string) (ProposalSummary, error) {
+func (svc *Service) RejectProposal(ctx context.Context, p access.Principal, id, reason string) (ProposalSummary, error) {
 	const maxReasonBytes = 2 << 10
-	return e.decide(ctx, p, id, func(_ *catalog.Snapshot, s ProposalSummary, _ review) ([]catalog.Event, error) {
+	return svc.decide(ctx, p, id, func(_ *catalog.Snapshot, s ProposalSummary, _ review) ([]catalog.Event, error) {
 		switch {
 		case !s.DecidedAt.IsZero():
 			return nil, fault.New(fault.Conflict, "the proposal was already %s", s.Status)
@@ -116,21 +130,26 @@ func (e *Service) RejectProposal(ctx context.Context, p access.Principal, id, re
 	})
 }
 
-func (e *Service) decide(ctx context.Context, p access.Principal, id string, decide func(*catalog.Snapshot, ProposalSummary, review) ([]catalog.Event, error)) (ProposalSummary, error) {
+func (svc *Service) decide(
+	ctx context.Context,
+	p access.Principal,
+	id string,
+	decide func(*catalog.Snapshot, ProposalSummary, review) ([]catalog.Event, error),
+) (ProposalSummary, error) {
 	if err := permit.Admin(p, "accept or reject a proposal"); err != nil {
 		return ProposalSummary{}, err
 	}
-	s, r, err := e.proposal(ctx, p, id)
+	s, r, err := svc.proposal(ctx, p, id)
 	if err != nil {
 		return s, err
 	}
-	err = e.catalog.Change(ctx, func(c *catalog.Snapshot) ([]catalog.Event, error) {
+	err = svc.catalog.Change(ctx, func(c *catalog.Snapshot) ([]catalog.Event, error) {
 		s, _ = asOfNow(c, p, s)
 		return decide(c, s, r)
 	})
 	if err != nil {
 		return ProposalSummary{}, err
 	}
-	s, _ = asOfNow(e.catalog.Latest(), p, s)
+	s, _ = asOfNow(svc.catalog.Latest(), p, s)
 	return s, nil
 }

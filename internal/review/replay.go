@@ -29,45 +29,45 @@ import (
 // Replay re-evaluates stored runs against a draft, with no side effect: the runs of
 // the draft's rule sets and of all that call them, as far as p reaches. The audit trail
 // records it. progress may be nil.
-func (e *Service) Replay(ctx context.Context, p access.Principal, files []ruleset.File, progress host.Progress) (ReplayReport, error) {
+func (svc *Service) Replay(ctx context.Context, p access.Principal, files []ruleset.File, progress host.Progress) (ReplayReport, error) {
 	if err := permit.Tool(p, "replay"); err != nil {
 		return ReplayReport{}, err
 	}
-	done, err := e.pacer.DraftTurn(ctx, p)
+	done, err := svc.pacer.DraftTurn(ctx, p)
 	if err != nil {
 		return ReplayReport{}, err
 	}
 	defer done()
-	d, err := e.readOwnDraft(ctx, p, files)
+	d, err := svc.readOwnDraft(ctx, p, files)
 	switch {
 	case err != nil:
 		return ReplayReport{}, err
 	case d.problems.Failed():
 		return ReplayReport{}, fault.From(d.problems)
 	}
-	if err := e.recordReplay(ctx, p, d); err != nil {
+	if err := svc.recordReplay(ctx, p, d); err != nil {
 		return ReplayReport{}, err
 	}
-	parts, err := e.replay(ctx, p, d, p.IsAdmin(), math.MaxInt64, progress)
+	parts, err := svc.replay(ctx, p, d, p.IsAdmin(), math.MaxInt64, progress)
 	if err != nil {
 		return ReplayReport{}, err
 	}
 	return parts.shownTo(p), nil
 }
 
-// Each use of replay is a stream of this kind, with one commit.
+// ReplayKind names the streams that record a use of replay, in one commit each.
 const ReplayKind = "replay"
 
 // recordReplay comes before any run is read, since a refusal, or the time that it takes, tells of the runs too.
-func (e *Service) recordReplay(ctx context.Context, p access.Principal, d draft) error {
+func (svc *Service) recordReplay(ctx context.Context, p access.Principal, d draft) error {
 	var events []catalog.Event
 	for _, rs := range d.sets {
 		events = append(events, catalog.Event{Kind: "ruleset.replayed", Name: rs.Name, Version: rs.Version, By: p.Actor})
 	}
-	return e.recordUse(ctx, events...)
+	return svc.recordUse(ctx, events...)
 }
 
-func (e *Service) recordUse(ctx context.Context, events ...catalog.Event) error {
+func (svc *Service) recordUse(ctx context.Context, events ...catalog.Event) error {
 	id, err := uuid.NewV7()
 	if err != nil {
 		return err
@@ -77,12 +77,12 @@ func (e *Service) recordUse(ctx context.Context, events ...catalog.Event) error 
 		data, _ := json.Marshal(event) // it has only text
 		c.Events = append(c.Events, eventlog.Event{Type: event.Kind, Data: data})
 	}
-	return journal.Retry(func() error { return e.Journal.Append(ctx, c) }) // the id is new, so there is no rival
+	return journal.Retry(func() error { return svc.Journal.Append(ctx, c) }) // the id is new, so there is no rival
 }
 
 // readOwnDraft refuses a draft of a rule set outside p's scope.
-func (e *Service) readOwnDraft(ctx context.Context, p access.Principal, files []ruleset.File) (draft, error) {
-	d, err := e.readDraft(ctx, p, files)
+func (svc *Service) readOwnDraft(ctx context.Context, p access.Principal, files []ruleset.File) (draft, error) {
+	d, err := svc.readDraft(ctx, p, files)
 	for _, rs := range d.sets {
 		if !p.Reaches(rs.Name) {
 			return d, fault.New(fault.Forbidden, "%s is not among this token's rule sets", rs.Name)
@@ -93,8 +93,15 @@ func (e *Service) readOwnDraft(ctx context.Context, p access.Principal, files []
 
 // replay covers what scope reaches. Unless unabridged, the parts hold only exposed values.
 // What it has not compared when its patience is up, it counts as skipped.
-func (e *Service) replay(ctx context.Context, scope access.Principal, d draft, unabridged bool, patience time.Duration, progress host.Progress) (parts replayParts, _ error) {
-	c, err := e.catalog.Current(ctx)
+func (svc *Service) replay(
+	ctx context.Context,
+	scope access.Principal,
+	d draft,
+	unabridged bool,
+	patience time.Duration,
+	progress host.Progress,
+) (parts replayParts, _ error) {
+	c, err := svc.catalog.Current(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +112,7 @@ func (e *Service) replay(ctx context.Context, scope access.Principal, d draft, u
 	runs, total := map[string][]uuid.UUID{}, 0
 	for name := range sets {
 		if scope.Reaches(name) && d.affects(catalog.ClosureOf(sets, name)) {
-			if runs[name], err = e.runsOf(ctx, name); err != nil {
+			if runs[name], err = svc.runsOf(ctx, name); err != nil {
 				return nil, err
 			}
 			total += len(runs[name])
@@ -117,7 +124,7 @@ func (e *Service) replay(ctx context.Context, scope access.Principal, d draft, u
 	for _, name := range slices.Sorted(maps.Keys(runs)) {
 		part, closure := replayPart{Ruleset: name}, catalog.ClosureOf(sets, name)
 		for batch := range slices.Chunk(runs[name], replayBatch) {
-			compared, err := e.compareAll(inTime, batch, closure)
+			compared, err := svc.compareAll(inTime, batch, closure)
 			if err != nil && inTime.Err() != nil && ctx.Err() == nil {
 				part.Skipped += len(batch)
 			} else if err != nil {
@@ -149,7 +156,7 @@ type comparedRun struct {
 }
 
 // compareAll uses every processor, keeps the order of ids, and stops at the first error.
-func (e *Service) compareAll(ctx context.Context, ids []uuid.UUID, draft map[string]*ruleset.RuleSet) ([]comparedRun, error) {
+func (svc *Service) compareAll(ctx context.Context, ids []uuid.UUID, draft map[string]*ruleset.RuleSet) ([]comparedRun, error) {
 	batch, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	compared := make([]comparedRun, len(ids))
@@ -159,7 +166,7 @@ func (e *Service) compareAll(ctx context.Context, ids []uuid.UUID, draft map[str
 		all.Go(func() {
 			for i := int(taken.Add(1)) - 1; i < len(ids) && batch.Err() == nil; i = int(taken.Add(1)) - 1 {
 				compared[i].id = ids[i]
-				if err := host.WithoutPanic(func() error { return e.compare(batch, &compared[i], draft) }); err != nil {
+				if err := host.WithoutPanic(func() error { return svc.compare(batch, &compared[i], draft) }); err != nil {
 					stop(err)
 				}
 			}
@@ -172,8 +179,8 @@ func (e *Service) compareAll(ctx context.Context, ids []uuid.UUID, draft map[str
 	return compared, context.Cause(batch)
 }
 
-func (e *Service) compare(ctx context.Context, r *comparedRun, draft map[string]*ruleset.RuleSet) error {
-	recording, err := e.runs.Recording(ctx, r.id)
+func (svc *Service) compare(ctx context.Context, r *comparedRun, draft map[string]*ruleset.RuleSet) error {
+	recording, err := svc.runs.Recording(ctx, r.id)
 	if _, broken := errors.AsType[ruleset.Problems](err); broken {
 		r.Unknown = "the run's own version no longer compiles"
 		return nil
@@ -186,15 +193,16 @@ func (e *Service) compare(ctx context.Context, r *comparedRun, draft map[string]
 	defer cancel()
 	r.Comparison, err = recording.Replay(limited, draft, journal.Now())
 	if limited.Err() != nil && ctx.Err() == nil {
-		return fault.New(fault.TooLarge, "the draft takes more than %v on one stored run", draftTimeout).WithHint("Look for a loop that does not end.")
+		return fault.New(fault.TooLarge, "the draft takes more than %v on one stored run", draftTimeout).
+			WithHint("Look for a loop that does not end.")
 	}
 	return err
 }
 
 // runsOf lists the runs of a rule set, newest first.
-func (e *Service) runsOf(ctx context.Context, name string) (ids []uuid.UUID, _ error) {
+func (svc *Service) runsOf(ctx context.Context, name string) (ids []uuid.UUID, _ error) {
 	for filter := (runs.RunFilter{Ruleset: name, Page: journal.Page{Limit: journal.MaxPageSize}}); ; {
-		page, err := e.runs.List(ctx, access.Operator(), filter)
+		page, err := svc.runs.List(ctx, access.Operator(), filter)
 		for _, summary := range page.Runs {
 			ids = append(ids, uuid.MustParse(summary.RunID))
 		}

@@ -175,12 +175,12 @@ func (parts replayParts) blankValues() {
 }
 
 // fillValues undoes blankValues for the runs that still exist.
-func (e *Service) fillValues(ctx context.Context, report *ReplayReport) error {
+func (svc *Service) fillValues(ctx context.Context, report *ReplayReport) error {
 	for _, r := range report.listed() {
 		if len(r.Before.Outputs) == 0 && (r.After == nil || len(r.After.Outputs) == 0) {
 			continue
 		}
-		switch result, err := e.runs.Run(ctx, access.Operator(), r.RunID, 0); {
+		switch result, err := svc.runs.Run(ctx, access.Operator(), r.RunID, 0); {
 		case fault.Is(err, fault.NotFound):
 			r.dropOutputs()
 		case err != nil:

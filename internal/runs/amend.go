@@ -15,30 +15,35 @@ import (
 )
 
 // Extend moves a link's deadline: until is a duration to add, or a time. The id of a run stands for its latest open link.
-func (e *Service) Extend(ctx context.Context, p access.Principal, linkOrRun, until string) (OpenForm, error) {
-	return e.amend(ctx, p, linkOrRun, func(f *run.Form) (run.Command, error) {
+func (svc *Service) Extend(ctx context.Context, p access.Principal, linkOrRun, until string) (OpenForm, error) {
+	return svc.amend(ctx, p, linkOrRun, func(f *run.Form) (run.Command, error) {
 		deadline, err := host.ParseDeadline("until", until, f.ExpiresAt)
 		return &run.FormExtended{Pause: f.Pause, By: p.Actor, ExpiresAt: deadline}, err
 	})
 }
 
 // RevokeLink replaces a link with a new one, and leaves its form open. The id of a run stands for its latest open link.
-func (e *Service) RevokeLink(ctx context.Context, p access.Principal, linkOrRun string) (OpenForm, error) {
-	return e.amend(ctx, p, linkOrRun, func(f *run.Form) (run.Command, error) {
+func (svc *Service) RevokeLink(ctx context.Context, p access.Principal, linkOrRun string) (OpenForm, error) {
+	return svc.amend(ctx, p, linkOrRun, func(f *run.Form) (run.Command, error) {
 		return &run.FormRevoked{Pause: f.Pause, By: p.Actor}, nil
 	})
 }
 
-func (e *Service) amend(ctx context.Context, p access.Principal, linkOrRun string, command func(*run.Form) (run.Command, error)) (_ OpenForm, err error) {
+func (svc *Service) amend(
+	ctx context.Context,
+	p access.Principal,
+	linkOrRun string,
+	command func(*run.Form) (run.Command, error),
+) (_ OpenForm, err error) {
 	if err := permit.Admin(p, "extend, revoke or reassign a form"); err != nil {
 		return OpenForm{}, err
 	}
 	var r *liveRun
 	var claim forms.Link
 	if uuid.Validate(strings.TrimSpace(linkOrRun)) == nil {
-		r, err = e.holdRun(ctx, p, linkOrRun)
+		r, err = svc.holdRun(ctx, p, linkOrRun)
 	} else {
-		r, claim, err = e.holdLinked(ctx, linkOrRun)
+		r, claim, err = svc.holdLinked(ctx, linkOrRun)
 	}
 	if err != nil {
 		return OpenForm{}, err

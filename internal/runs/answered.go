@@ -29,12 +29,12 @@ type AnswerPage struct {
 }
 
 // Answered lists what a user answered while signed in, newest first. It covers the last 50 such answers of each run.
-func (e *Service) Answered(ctx context.Context, p access.Principal, page journal.Page) (result AnswerPage, err error) {
+func (svc *Service) Answered(ctx context.Context, p access.Principal, page journal.Page) (result AnswerPage, err error) {
 	after, limit, err := page.Parse(FormRankBytes)
 	if err != nil || p.Kind != access.KindUser {
 		return result, err
 	}
-	rows, more, err := e.Journal.Merge(ctx, journal.Merge{
+	rows, more, err := svc.Journal.Merge(ctx, journal.Merge{
 		View: answersView, RankBytes: FormRankBytes, Prefixes: [][]byte{journal.GroupKey(p.Email)},
 		Admit: func([]string) bool { return true }, After: after, Descending: true, Limit: limit,
 	})
@@ -44,12 +44,12 @@ func (e *Service) Answered(ctx context.Context, p access.Principal, page journal
 	for _, row := range rows {
 		id := uuid.UUID(row.Rank[8:])
 		answer := GivenAnswer{RunID: id.String(), At: TimeAt(row.Rank)}
-		err := e.recall(ctx, &answer, id, int(binary.BigEndian.Uint32(row.Rank[24:])), p.Email)
+		err := svc.recall(ctx, &answer, id, int(binary.BigEndian.Uint32(row.Rank[24:])), p.Email)
 		switch {
 		case err == nil:
 			result.Answers = append(result.Answers, answer)
 		case fault.Is(err, fault.Internal): // one run that cannot be read must not empty the list
-			e.Logger().Error("an answer is left out of lists", "run", id, "error", host.CauseOf(err))
+			svc.Logger().Error("an answer is left out of lists", "run", id, "error", host.CauseOf(err))
 		case !fault.Is(err, fault.NotFound): // which means erased
 			return result, err
 		}
@@ -61,10 +61,10 @@ func (e *Service) Answered(ctx context.Context, p access.Principal, page journal
 }
 
 // recall fills in an answer from its event. That of pause 0 lies in the run whose link started this one.
-func (e *Service) recall(ctx context.Context, answer *GivenAnswer, id uuid.UUID, pause int, email string) error {
+func (svc *Service) recall(ctx context.Context, answer *GivenAnswer, id uuid.UUID, pause int, email string) error {
 	source, linked := id, uuid.Nil
 	if pause == 0 {
-		err := e.retrace(ctx, id, func(m turn) (bool, error) {
+		err := svc.retrace(ctx, id, func(m turn) (bool, error) {
 			source, linked = m.run.state.LinkedFrom, id
 			return false, nil
 		})
@@ -72,7 +72,7 @@ func (e *Service) recall(ctx context.Context, answer *GivenAnswer, id uuid.UUID,
 			return err
 		}
 	}
-	return e.retrace(ctx, source, func(m turn) (bool, error) {
+	return svc.retrace(ctx, source, func(m turn) (bool, error) {
 		given, ok := m.event.(*run.FormSubmitted)
 		if !ok || given.By.Email != email || given.Run != linked || pause != 0 && given.Pause != pause {
 			return true, nil

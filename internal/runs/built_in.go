@@ -16,8 +16,8 @@ import (
 
 // Perform performs one outbound action as a run of its own, whose output is result.
 // The parameters are values, never templates, so they cannot name a secret.
-func (e *Service) Perform(ctx context.Context, p access.Principal, action string, params map[string]any) (Result, error) {
-	specs := e.catalog.Actions(p)
+func (svc *Service) Perform(ctx context.Context, p access.Principal, action string, params map[string]any) (Result, error) {
+	specs := svc.catalog.Actions(p)
 	i := slices.IndexFunc(specs, func(spec ruleset.EffectSpec) bool { return spec.Name == action })
 	if i < 0 {
 		return Result{}, fault.New(fault.NotFound, "there is no action %.64q", action)
@@ -35,7 +35,7 @@ func (e *Service) Perform(ctx context.Context, p access.Principal, action string
 	} else if own.ID, err = uuid.NewV7(); err != nil {
 		return Result{}, err
 	}
-	return e.StartBuiltIn(ctx, p, own)
+	return svc.StartBuiltIn(ctx, p, own)
 }
 
 // A BuiltIn is a run of a rule set that the server wrote, and that is never published.
@@ -51,8 +51,8 @@ type BuiltIn struct {
 }
 
 // StartBuiltIn waits as [Service.Start] does. The caller has checked p's right to it.
-func (e *Service) StartBuiltIn(ctx context.Context, p access.Principal, own BuiltIn) (Result, error) {
-	rs, problems := ruleset.Parse(ruleset.File{Path: own.Name, Content: own.Source}, e.catalog.ActionSpecs())
+func (svc *Service) StartBuiltIn(ctx context.Context, p access.Principal, own BuiltIn) (Result, error) {
+	rs, problems := ruleset.Parse(ruleset.File{Path: own.Name, Content: own.Source}, svc.catalog.ActionSpecs())
 	if rs == nil {
 		return Result{}, fault.New(fault.InvalidValues, "%s", problems[0].Message)
 	}
@@ -63,17 +63,17 @@ func (e *Service) StartBuiltIn(ctx context.Context, p access.Principal, own Buil
 	if err != nil {
 		return Result{}, fault.From(err)
 	}
-	if err := e.catalog.StoreSource(ctx, rs); err != nil {
+	if err := svc.catalog.StoreSource(ctx, rs); err != nil {
 		return Result{}, err
 	}
 	origin := run.Origin{Ruleset: own.Name, Version: rs.Version, StartedBy: p.Actor, Request: own.request}
 	l := launch{id: own.ID, start: run.Start{Origin: origin, Inputs: inputs}, rulesets: map[string]*ruleset.RuleSet{own.Name: rs}}
-	return e.launchAndSettle(ctx, p, l, maxWait)
+	return svc.launchAndSettle(ctx, p, l, maxWait)
 }
 
 // Inspect tells whoever started a built-in run whether it has ended, and its findings as they are stored.
-func (e *Service) Inspect(ctx context.Context, id uuid.UUID) (ended bool, _ []run.Finding, _ error) {
-	r, err := e.hold(ctx, id)
+func (svc *Service) Inspect(ctx context.Context, id uuid.UUID) (ended bool, _ []run.Finding, _ error) {
+	r, err := svc.hold(ctx, id)
 	if err != nil {
 		return false, nil, err
 	}

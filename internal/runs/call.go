@@ -26,7 +26,7 @@ const (
 // A Call is a request that has no key of its own, and that its client sends again if the reply
 // is lost. It joins an identical call whose reply was never written: once, and within five minutes.
 type Call struct {
-	engine *Service
+	service *Service
 	// tag names this call, and deed the one whose start or answer it stands for: its own, unless it joined another.
 	tag, deed callTag
 
@@ -88,18 +88,18 @@ func callIn(ctx context.Context) *Call {
 
 // BeginCall returns the context for one [Service.Start], [Service.Submit] or [Service.Perform].
 // request is the same text for identical calls. The caller must End the call.
-func (e *Service) BeginCall(ctx context.Context, p access.Principal, request string) (context.Context, *Call, error) {
-	c := &Call{engine: e, ended: make(chan struct{})}
-	digest, _ := base64.RawURLEncoding.DecodeString(e.Sign("call", permit.Key(p), request))
+func (svc *Service) BeginCall(ctx context.Context, p access.Principal, request string) (context.Context, *Call, error) {
+	c := &Call{service: svc, ended: make(chan struct{})}
+	digest, _ := base64.RawURLEncoding.DecodeString(svc.Sign("call", permit.Key(p), request))
 	copy(c.tag.Digest[:], digest)
-	if err := awaitTwins(ctx, e.replies.twinsOf(c)); err != nil {
+	if err := awaitTwins(ctx, svc.replies.twinsOf(c)); err != nil {
 		return nil, nil, err
 	}
-	if err := e.replies.begin(ctx, c); err != nil {
+	if err := svc.replies.begin(ctx, c); err != nil {
 		return nil, nil, err
 	}
 	if err := c.join(ctx); err != nil {
-		e.replies.settle(c)
+		svc.replies.settle(c)
 		return nil, nil, err
 	}
 	return context.WithValue(ctx, callKey{}, c), c, nil
@@ -136,13 +136,13 @@ func (c *Call) End(replied bool) {
 			c.broken.Store(true)
 			c.recordLoss()
 		}
-		c.engine.replies.settle(c)
+		c.service.replies.settle(c)
 	})
 }
 
 // recordLoss outlasts a short outage of the log, which may be what broke the call.
 func (c *Call) recordLoss() {
-	e, loss := c.engine, lostCall{Deed: c.deed.String(), At: journal.Now().UnixMilli()}
+	e, loss := c.service, lostCall{Deed: c.deed.String(), At: journal.Now().UnixMilli()}
 	ctx, cancel := context.WithTimeout(context.Background(), resendWindow)
 	defer cancel()
 	for {

@@ -22,7 +22,7 @@ const (
 	// lostView holds the calls that can be joined, by digest, time and stream. The value is the deed.
 	lostView = "lost"
 
-	// A lost call has a stream: its first commit says so, and its second names the call that joined it.
+	// LostStreamPrefix starts the stream of a lost call: its first commit says so, and its second names the call that joined it.
 	LostStreamPrefix = "lost/"
 
 	// silence is how long a node with an open call must have said nothing, to count as stopped.
@@ -66,6 +66,7 @@ type lostCall struct {
 	JoinedBy string `json:"joined_by,omitempty"`
 }
 
+// LostRows derives the views of a lost call's stream.
 func LostRows(c eventlog.Commit) []eventlog.Row {
 	var lost lostCall
 	if json.Unmarshal(c.Summary, &lost) != nil {
@@ -78,30 +79,39 @@ func LostRows(c eventlog.Commit) []eventlog.Row {
 	return []eventlog.Row{{View: lostView, Key: slices.Concat(deed.Digest[:], packed(lost.At), []byte(c.Stream)), Value: []byte(lost.Deed)}}
 }
 
-func (e *Service) appendLost(ctx context.Context, stream string, version uint64, eventType string, lost lostCall) error {
+func (svc *Service) appendLost(ctx context.Context, stream string, version uint64, eventType string, lost lostCall) error {
 	summary, _ := json.Marshal(lost) // it has only text and a number
-	return e.Journal.Append(ctx, eventlog.Commit{Stream: stream, Version: version, Time: journal.Now(), Summary: summary, Events: []eventlog.Event{{Type: eventType}}})
+	return svc.Journal.Append(
+		ctx,
+		eventlog.Commit{
+			Stream:  stream,
+			Version: version,
+			Time:    journal.Now(),
+			Summary: summary,
+			Events:  []eventlog.Event{{Type: eventType}},
+		},
+	)
 }
 
 // recordLost makes a call one that can be joined, unless someone has before.
-func (e *Service) recordLost(ctx context.Context, place callPlace, lost lostCall) error {
+func (svc *Service) recordLost(ctx context.Context, place callPlace, lost lostCall) error {
 	stream := LostStreamPrefix + hex.EncodeToString(packed(place))
 	return journal.Retry(func() error {
 		recorded := false
-		err := e.Journal.Replay(ctx, stream, 0, func(eventlog.Commit) (bool, error) {
+		err := svc.Journal.Replay(ctx, stream, 0, func(eventlog.Commit) (bool, error) {
 			recorded = true
 			return false, nil
 		})
 		if err != nil || recorded {
 			return err
 		}
-		return e.appendLost(ctx, stream, 1, "call.lost", lost)
+		return svc.appendLost(ctx, stream, 1, "call.lost", lost)
 	})
 }
 
 // join takes over the oldest identical call that was lost. The append decides between rivals.
 func (c *Call) join(ctx context.Context) error {
-	e := c.engine
+	e := c.service
 	ctx, err := c.settleOthers(ctx)
 	for err == nil {
 		var stream, deed string
@@ -132,7 +142,7 @@ func (c *Call) join(ctx context.Context) error {
 // Those of an engine that stopped are lost. One that is still open after two more of its
 // engine's accounts is a call in its own right. The context that it returns reads all that it saw.
 func (c *Call) settleOthers(ctx context.Context) (context.Context, error) {
-	e, firstSeen := c.engine, map[callPlace]uint64{}
+	e, firstSeen := c.service, map[callPlace]uint64{}
 	for first := true; ; first = false {
 		doubts, err := e.callsInDoubt(ctx, c.tag.Digest)
 		if err != nil {
@@ -172,16 +182,20 @@ type doubtfulCall struct {
 	accounts uint64
 }
 
-func (e *Service) callsInDoubt(ctx context.Context, digest callDigest) (doubts []doubtfulCall, _ error) {
-	accounts, err := e.replies.others(ctx)
+func (svc *Service) callsInDoubt(ctx context.Context, digest callDigest) (doubts []doubtfulCall, _ error) {
+	accounts, err := svc.replies.others(ctx)
 	if err != nil || len(accounts) == 0 {
 		return nil, err
 	}
 	recent := journal.Now().Add(-resendWindow).UnixMilli()
-	err = e.Journal.View(ctx, callsView, func(rows eventlog.Cursor) error {
+	err = svc.Journal.View(ctx, callsView, func(rows eventlog.Cursor) error {
 		for _, a := range accounts {
 			consider := func(k, v []byte) {
-				d := doubtfulCall{lostCall{Deed: string(v[8:]), At: max(a.at, TimeAt(v).UnixMilli())}, callPlace{a.engine, binary.BigEndian.Uint64(k[len(a.engine):])}, a.version}
+				d := doubtfulCall{
+					lostCall{Deed: string(v[8:]), At: max(a.at, TimeAt(v).UnixMilli())},
+					callPlace{a.engine, binary.BigEndian.Uint64(k[len(a.engine):])},
+					a.version,
+				}
 				if deed, _ := parseCallTag(d.Deed); deed.Digest == digest && d.At > recent {
 					doubts = append(doubts, d)
 				}

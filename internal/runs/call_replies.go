@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// Each engine that takes calls has a stream of accounts.
+	// AccountStreamPrefix starts the stream of accounts of an engine that takes calls.
 	AccountStreamPrefix = "replies/"
 	// accountsView holds the latest account of each, by time and engine. A value has its version, then the account.
 	accountsView = "replies"
@@ -46,15 +46,18 @@ type account struct {
 	at      int64
 }
 
+// AccountRows derives the views of an engine's stream of accounts.
 func AccountRows(c eventlog.Commit) []eventlog.Row {
 	engine, _ := hex.DecodeString(strings.TrimPrefix(c.Stream, AccountStreamPrefix))
-	return []eventlog.Row{{View: accountsView, Key: append(packed(c.Time.UnixMilli()), engine...), Value: append(packed(c.Version), c.Summary...)}}
+	return []eventlog.Row{
+		{View: accountsView, Key: append(packed(c.Time.UnixMilli()), engine...), Value: append(packed(c.Version), c.Summary...)},
+	}
 }
 
 // replies keeps account of this engine's calls.
 type replies struct {
-	engine *Service
-	id     engineID
+	service *Service
+	id      engineID
 
 	mu       sync.Mutex
 	begun    uint64
@@ -71,8 +74,8 @@ type replies struct {
 	writtenAt atomic.Int64
 }
 
-func newReplies(e *Service) *replies {
-	r := &replies{engine: e, open: map[uint64]*Call{}, byDigest: map[callDigest][]*Call{}}
+func newReplies(svc *Service) *replies {
+	r := &replies{service: svc, open: map[uint64]*Call{}, byDigest: map[callDigest][]*Call{}}
 	rand.Read(r.id[:])
 	copy(r.id[:], packed(time.Now().UnixMilli())[2:])
 	r.timer = time.AfterFunc(accountLife, r.writeOwed)
@@ -115,7 +118,7 @@ func (r *replies) settle(c *Call) {
 	if r.byDigest[c.tag.Digest] = twins; len(twins) == 0 {
 		delete(r.byDigest, c.tag.Digest)
 	}
-	if !c.unrecorded || r.engine.draining.Err() == nil { // else the next engine finds it open, and so lost
+	if !c.unrecorded || r.service.draining.Err() == nil { // else the next engine finds it open, and so lost
 		delete(r.open, c.tag.Number)
 	}
 	close(c.ended)
@@ -140,7 +143,7 @@ func (r *replies) writeOwed() {
 	ctx, cancel := context.WithTimeout(context.Background(), silence)
 	defer cancel()
 	if err := r.writeIf(ctx, r.owed); err != nil {
-		r.engine.Logger().Debug("replies were not recorded", "error", err)
+		r.service.Logger().Debug("replies were not recorded", "error", err)
 	}
 }
 
@@ -165,16 +168,20 @@ func (r *replies) writeIf(ctx context.Context, needed func() bool) error {
 }
 
 func (r *replies) append(ctx context.Context, a account) error {
-	c := eventlog.Commit{Stream: AccountStreamPrefix + hex.EncodeToString(r.id[:]), Time: journal.Now(), Events: []eventlog.Event{{Type: "replies.noted"}}}
+	c := eventlog.Commit{
+		Stream: AccountStreamPrefix + hex.EncodeToString(r.id[:]),
+		Time:   journal.Now(),
+		Events: []eventlog.Event{{Type: "replies.noted"}},
+	}
 	c.Summary, _ = json.Marshal(a) // it has only numbers
 	return journal.Retry(func() error {
 		c.Version = r.version + 1
-		err := r.engine.Journal.Append(ctx, c)
+		err := r.service.Journal.Append(ctx, c)
 		if err == nil {
 			r.version++
 			r.writtenAt.Store(c.Time.UnixMilli())
 		} else if errors.Is(err, eventlog.ErrConflict) { // an append that seemed to fail did not
-			return cmp.Or(r.engine.Journal.Replay(eventlog.AsOf(ctx, time.Now()), c.Stream, r.version, func(earlier eventlog.Commit) (bool, error) {
+			return cmp.Or(r.service.Journal.Replay(eventlog.AsOf(ctx, time.Now()), c.Stream, r.version, func(earlier eventlog.Commit) (bool, error) {
 				r.version = earlier.Version
 				return true, nil
 			}), err)
@@ -194,7 +201,7 @@ func (r *replies) close() {
 
 // others returns the accounts of the other engines that may have had a call lately.
 func (r *replies) others(ctx context.Context) (accounts []account, _ error) {
-	err := r.engine.Journal.View(ctx, accountsView, func(rows eventlog.Cursor) error {
+	err := r.service.Journal.View(ctx, accountsView, func(rows eventlog.Cursor) error {
 		for k, v := rows.Seek(packed(time.Now().Add(-accountLife - resendWindow).UnixMilli())); k != nil; k, v = rows.Next() {
 			a := account{engine: engineID(k[8:]), version: binary.BigEndian.Uint64(v), at: TimeAt(k).UnixMilli()}
 			if a.engine == r.id {

@@ -28,7 +28,7 @@ const maxWaiting = 1024
 
 // catchUp applies the commits that the state lacks.
 func (r *liveRun) catchUp(ctx context.Context) error {
-	err := r.engine.Journal.Replay(ctx, journal.RunStream(r.id), r.version, func(c eventlog.Commit) (bool, error) {
+	err := r.service.Journal.Replay(ctx, journal.RunStream(r.id), r.version, func(c eventlog.Commit) (bool, error) {
 		for _, stored := range c.Events {
 			event, err := run.Decode(stored.Type, stored.Data)
 			if err != nil {
@@ -73,7 +73,7 @@ func (r *liveRun) change(ctx context.Context, propose func() (proposal, error)) 
 		if err == nil && p.command != nil {
 			err = r.attempt(ctx, p)
 		}
-		if err != nil && r.engine.Shared && fault.Is(err, fault.Expired) {
+		if err != nil && r.service.Shared && fault.Is(err, fault.Expired) {
 			err = cmp.Or(r.confirmCurrent(ctx), err)
 		}
 		if !errors.Is(err, eventlog.ErrConflict) {
@@ -129,7 +129,7 @@ func (r *liveRun) decide(ctx context.Context, command run.Command, env run.Env) 
 	if start, ok := command.(run.Start); ok {
 		of = scheduler.Party{Ruleset: start.Ruleset, Token: start.StartedBy.ID}
 	}
-	clock, crowded := r.engine.pacer.Begin(ctx, of)
+	clock, crowded := r.service.pacer.Begin(ctx, of)
 	defer clock.End()
 	if _, ticks := command.(run.Tick); crowded && !ticks {
 		env.Slice = 0
@@ -143,12 +143,12 @@ func (r *liveRun) env(ctx context.Context) run.Env {
 	return run.Env{
 		Now:        journal.Now(),
 		Rulesets:   r.rulesets,
-		Vars:       r.engine.Vars,
+		Vars:       r.service.Vars,
 		Elapsed:    func() time.Duration { return time.Since(began) },
 		Nonce:      func() string { return rand.Text()[:12] },
-		Members:    func(role string) ([]string, error) { return r.engine.identity.Members(ctx, role) },
-		Removed:    func(email string) (bool, error) { return r.engine.identity.WasRemoved(ctx, email) },
-		Acceptance: func(f run.Finding, notBy string) (*run.Acceptance, error) { return r.engine.Acceptance(ctx, f, notBy) },
+		Members:    func(role string) ([]string, error) { return r.service.identity.Members(ctx, role) },
+		Removed:    func(email string) (bool, error) { return r.service.identity.WasRemoved(ctx, email) },
+		Acceptance: func(f run.Finding, notBy string) (*run.Acceptance, error) { return r.service.Acceptance(ctx, f, notBy) },
 		Stored:     run.Stored{Events: r.tally.events, Bytes: r.bytes},
 		Slice:      slice,
 	}
@@ -168,28 +168,28 @@ func (r *liveRun) commit(ctx context.Context, at time.Time, was run.Status, even
 	if c.Summary, err = json.Marshal(summary); err != nil {
 		return err
 	}
-	if err := r.engine.files.StoreContents(ctx, contents); err != nil {
+	if err := r.service.files.StoreContents(ctx, contents); err != nil {
 		return err
 	}
 	if err := r.append(r.bringingSent(ctx, events), c, was); err != nil {
 		return err
 	}
 	r.version++
-	r.engine.scheduler.Changed(c.Stream, r.party(), summary.Due)
+	r.service.scheduler.Changed(c.Stream, r.party(), summary.Due)
 	return nil
 }
 
 // append tells the observer of all but a lost race, which is no failure.
 func (r *liveRun) append(ctx context.Context, c eventlog.Commit, was run.Status) error {
 	seen := Observation{Began: time.Now()}
-	err := r.engine.Journal.Append(ctx, c)
+	err := r.service.Journal.Append(ctx, c)
 	if errors.Is(err, eventlog.ErrConflict) {
 		return err
 	}
 	if seen.Failed = err != nil; !seen.Failed && r.state.Status != was {
 		seen.Entered = Status(r.state.Status)
 	}
-	r.observe(ctx, r.engine.observer.Commit, seen)
+	r.observe(ctx, r.service.observer.Commit, seen)
 	return err
 }
 
@@ -199,11 +199,11 @@ func (r *liveRun) await(ctx context.Context, p access.Principal, patience time.D
 		return nil
 	}
 	caller := share.Holder{Group: permit.Key(p)}
-	if !r.engine.waiting.Take(caller, 1) {
+	if !r.service.waiting.Take(caller, 1) {
 		return nil
 	}
-	defer r.engine.waiting.Give(caller, 1)
-	timeUp, cancel := context.WithTimeout(r.engine.draining, patience)
+	defer r.service.waiting.Give(caller, 1)
+	timeUp, cancel := context.WithTimeout(r.service.draining, patience)
 	defer cancel()
 	for !settled(r.state) && timeUp.Err() == nil {
 		changed := r.nextChange()

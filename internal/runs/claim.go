@@ -25,7 +25,7 @@ func claimOn(intent *run.Effect, claimant string) run.Claim {
 
 // claim returns an effect that was due, if its attempt is this engine's to make. Alone, an engine has no one to ask.
 func (r *liveRun) claim(ctx context.Context, number int) (*run.Effect, error) {
-	if !r.engine.Shared {
+	if !r.service.Shared {
 		return r.state.Effect(number), nil
 	}
 	claimant := rand.Text()[:12]
@@ -49,13 +49,13 @@ func (r *liveRun) outwaitClaim(ctx context.Context, intent *run.Effect) error {
 		return nil
 	}
 	var latest eventlog.Position
-	err := r.engine.Journal.Replay(ctx, journal.RunStream(r.id), 0, func(c eventlog.Commit) (bool, error) {
+	err := r.service.Journal.Replay(ctx, journal.RunStream(r.id), 0, func(c eventlog.Commit) (bool, error) {
 		if claimed(c) == intent.Number {
 			latest = c.Position
 		}
 		return true, nil
 	})
-	if left := r.engine.claims.left(latest); err == nil && left > 0 {
+	if left := r.service.claims.left(latest); err == nil && left > 0 {
 		return scheduler.TooEarly(left)
 	}
 	return err
@@ -101,7 +101,11 @@ func (h *heardClaims) left(position eventlog.Position) time.Duration {
 	if position > h.upTo {
 		return claimLife
 	}
-	i, alive := slices.BinarySearchFunc(h.alive, position, func(c heardClaim, p eventlog.Position) int { return cmp.Compare(c.position, p) })
+	i, alive := slices.BinarySearchFunc(
+		h.alive,
+		position,
+		func(c heardClaim, p eventlog.Position) int { return cmp.Compare(c.position, p) },
+	)
 	if !alive {
 		return 0
 	}

@@ -20,11 +20,11 @@ import (
 
 // EraseRun removes a run that has ended, with the files that nothing else refers to.
 // The relay then deletes its messages. Its id, and so its key, can start no other run.
-func (e *Service) EraseRun(ctx context.Context, p access.Principal, runID string) error {
+func (svc *Service) EraseRun(ctx context.Context, p access.Principal, runID string) error {
 	if err := permit.Admin(p, "erase a run"); err != nil {
 		return err
 	}
-	r, err := e.holdRunAsIs(ctx, p, runID)
+	r, err := svc.holdRunAsIs(ctx, p, runID)
 	if err != nil {
 		return err
 	}
@@ -33,8 +33,8 @@ func (e *Service) EraseRun(ctx context.Context, p access.Principal, runID string
 	if err != nil {
 		return err
 	}
-	if _, err := e.collector.Sweep(ctx, digests, func(int64, int64) {}); err != nil {
-		e.Logger().Warn("an erased run's files stay until the next sweep", "run", r.id, "error", host.CauseOf(err))
+	if _, err := svc.collector.Sweep(ctx, digests, func(int64, int64) {}); err != nil {
+		svc.Logger().Warn("an erased run's files stay until the next sweep", "run", r.id, "error", host.CauseOf(err))
 	}
 	return nil
 }
@@ -45,12 +45,15 @@ func (r *liveRun) erase(ctx context.Context) (digests []string, err error) {
 		if err := whyKept(r.state); err != nil {
 			return nil, err
 		}
-		err = r.engine.Journal.Replay(ctx, journal.RunStream(r.id), 0, func(c eventlog.Commit) (bool, error) {
+		err = r.service.Journal.Replay(ctx, journal.RunStream(r.id), 0, func(c eventlog.Commit) (bool, error) {
 			digests = append(digests, files.Mentions(c)...)
 			return true, nil
 		})
 		if err == nil {
-			err = r.engine.Journal.Append(ctx, eventlog.Commit{Stream: journal.RunStream(r.id), Version: r.version + 1, Time: journal.Now(), Tombstone: true})
+			err = r.service.Journal.Append(
+				ctx,
+				eventlog.Commit{Stream: journal.RunStream(r.id), Version: r.version + 1, Time: journal.Now(), Tombstone: true},
+			)
 		}
 		if !errors.Is(err, eventlog.ErrConflict) {
 			r.forget()
@@ -70,7 +73,8 @@ func whyKept(s *run.State) error {
 	case len(s.OpenForms()) > 0:
 		return fault.New(fault.Conflict, "the run has a link that is still open").WithHint("Cancel the run to close it.")
 	case len(s.Effects) > 0 || len(s.Forks) > 0:
-		return fault.New(fault.Conflict, "the run still has a message to send or a linked run to start").WithHint("Try again when that is done.")
+		return fault.New(fault.Conflict, "the run still has a message to send or a linked run to start").
+			WithHint("Try again when that is done.")
 	}
 	return nil
 }
@@ -83,10 +87,10 @@ type EndedRun struct {
 
 // EraseListed returns [eventlog.ErrConflict] if the run has gone on since. It needs
 // none of the run's rule sets, which may no longer compile.
-func (e *Service) EraseListed(ctx context.Context, ended EndedRun) (digests []string, _ error) {
+func (svc *Service) EraseListed(ctx context.Context, ended EndedRun) (digests []string, _ error) {
 	tombstone := eventlog.Commit{Stream: journal.RunStream(ended.ID), Time: time.Now(), Tombstone: true}
 	var last eventlog.Commit
-	err := e.Journal.Replay(ctx, tombstone.Stream, 0, func(c eventlog.Commit) (bool, error) {
+	err := svc.Journal.Replay(ctx, tombstone.Stream, 0, func(c eventlog.Commit) (bool, error) {
 		digests, last = append(digests, files.Mentions(c)...), c
 		return true, nil
 	})
@@ -99,9 +103,9 @@ func (e *Service) EraseListed(ctx context.Context, ended EndedRun) (digests []st
 		return nil, eventlog.ErrConflict
 	}
 	tombstone.Version = last.Version + 1
-	r := e.pin(ended.ID)
+	r := svc.pin(ended.ID)
 	r.mu.Lock()
 	defer r.release()
 	defer r.forget()
-	return digests, e.Journal.Append(ctx, tombstone)
+	return digests, svc.Journal.Append(ctx, tombstone)
 }

@@ -77,7 +77,7 @@ func (l WithoutErasedAnswers) blank(ctx context.Context, events []eventlog.Event
 
 // answerBehind finds the commit with the answer that started a linked run, given that run's first
 // position and first message. It looks back ever further, since the answer is mostly just before.
-func (e *Service) answerBehind(ctx context.Context, origin eventlog.Position, started []byte) ([]eventlog.Position, error) {
+func (svc *Service) answerBehind(ctx context.Context, origin eventlog.Position, started []byte) ([]eventlog.Position, error) {
 	var event struct {
 		Subject string
 		Data    struct {
@@ -87,7 +87,7 @@ func (e *Service) answerBehind(ctx context.Context, origin eventlog.Position, st
 	if json.Unmarshal(started, &event) != nil || event.Data.LinkedFrom == uuid.Nil {
 		return nil, nil //nolint:nilerr // what is not such an event has no answer behind it
 	}
-	log, first := e.Log, journal.RunStream(event.Data.LinkedFrom)
+	log, first := svc.Log, journal.RunStream(event.Data.LinkedFrom)
 	if _, err := log.Load(ctx, first, math.MaxInt64, 1); errors.Is(err, eventlog.ErrErased) {
 		return nil, nil
 	}

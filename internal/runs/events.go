@@ -42,13 +42,13 @@ func eventID(c eventlog.Commit, index int) string {
 
 // Events lists a run's events, oldest first. A token needs logs access, and sees
 // only exposed values. A page of large events may be shorter than its limit.
-func (e *Service) Events(ctx context.Context, p access.Principal, runID string, page journal.Page) (EventPage, error) {
+func (svc *Service) Events(ctx context.Context, p access.Principal, runID string, page journal.Page) (EventPage, error) {
 	const cursorBytes, maxPageBytes = 12, 4 << 20
 	from, limit, err := page.Parse(cursorBytes)
 	if err != nil {
 		return EventPage{}, err
 	}
-	r, err := e.holdReadable(ctx, p, runID)
+	r, err := svc.holdReadable(ctx, p, runID)
 	if err != nil {
 		return EventPage{}, err
 	}
@@ -65,7 +65,7 @@ func (e *Service) Events(ctx context.Context, p access.Principal, runID string, 
 	from = append(from, make([]byte, cursorBytes)...)
 	skip, size := int(be.Uint32(from[8:])), 0
 	result := EventPage{Events: []Event{}}
-	err = e.Journal.Replay(ctx, journal.RunStream(r.id), be.Uint64(from), func(c eventlog.Commit) (bool, error) {
+	err = svc.Journal.Replay(ctx, journal.RunStream(r.id), be.Uint64(from), func(c eventlog.Commit) (bool, error) {
 		for i := skip; i < len(c.Events); i++ {
 			if len(result.Events) == limit || size > maxPageBytes {
 				result.NextCursor = journal.CursorAt(be.AppendUint32(be.AppendUint64(nil, c.Version-1), uint32(i)))

@@ -42,7 +42,16 @@ func (r *liveRun) findings() (findings []Finding) {
 	}
 	keyed := r.fingerprintKeyer()
 	for _, f := range all {
-		shown := Finding{Ruleset: f.Ruleset, Rule: f.Rule, Severity: f.Severity, Field: f.Field, Message: f.Message, Fix: f.Fix, Status: f.Status, Fingerprint: keyed(f.Fingerprint)}
+		shown := Finding{
+			Ruleset:     f.Ruleset,
+			Rule:        f.Rule,
+			Severity:    f.Severity,
+			Field:       f.Field,
+			Message:     f.Message,
+			Fix:         f.Fix,
+			Status:      f.Status,
+			Fingerprint: keyed(f.Fingerprint),
+		}
 		if a := f.Acceptance; a != nil {
 			shown.AnsweredBy, shown.AnsweredIn, shown.Reason, shown.AcceptedUntil = a.By, a.Run, a.Reason, a.Until
 		}
@@ -74,17 +83,17 @@ func (a standingAcceptance) row(id uuid.UUID) eventlog.Row {
 }
 
 // Acceptance finds one that still stands for a finding, given by anyone but notBy.
-func (e *Service) Acceptance(ctx context.Context, f run.Finding, notBy string) (*run.Acceptance, error) {
-	found, err := e.acceptanceOf(ctx, []byte(f.Fingerprint), notBy)
+func (svc *Service) Acceptance(ctx context.Context, f run.Finding, notBy string) (*run.Acceptance, error) {
+	found, err := svc.acceptanceOf(ctx, []byte(f.Fingerprint), notBy)
 	if found != nil || err != nil || !catalog.ShownName.MatchString(f.Judged) {
 		return found, err
 	}
 	// In format 1, the reports of the action scan held plain fingerprints.
-	return e.acceptanceOf(ctx, []byte(run.FingerprintOf(e.catalog.IssueNames().StoredIn(f.Judged))), notBy)
+	return svc.acceptanceOf(ctx, []byte(run.FingerprintOf(svc.catalog.IssueNames().StoredIn(f.Judged))), notBy)
 }
 
-func (e *Service) acceptanceOf(ctx context.Context, risk []byte, notBy string) (found *run.Acceptance, err error) {
-	err = e.Journal.View(ctx, acceptancesView, func(rows eventlog.Cursor) error {
+func (svc *Service) acceptanceOf(ctx context.Context, risk []byte, notBy string) (found *run.Acceptance, err error) {
+	err = svc.Journal.View(ctx, acceptancesView, func(rows eventlog.Cursor) error {
 		for k, v := rows.Seek(risk); found == nil && bytes.HasPrefix(k, risk); k, v = rows.Next() {
 			var a standingAcceptance
 			if err := json.Unmarshal(v, &a); err != nil {

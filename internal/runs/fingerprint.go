@@ -20,7 +20,7 @@ func (r *liveRun) fingerprintKeyer() func(stored string) string {
 		within = r.id.String()
 	}
 	return func(stored string) string {
-		sum := sha256.Sum256([]byte(r.engine.Sign("finding", within, stored)))
+		sum := sha256.Sum256([]byte(r.service.Sign("finding", within, stored)))
 		return hex.EncodeToString(sum[:16])
 	}
 }

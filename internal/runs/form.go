@@ -106,7 +106,7 @@ func (r *liveRun) formSummary(p access.Principal, f *run.Form) FormSummary {
 func (r *liveRun) disclose(s *FormSummary, p access.Principal, f *run.Form, personOnly bool) {
 	s.Title, s.PersonOnly, s.CanSubmit = f.Title, personOnly, r.refusal(p, f) == nil
 	if personOnly {
-		s.URL = r.engine.BaseURL() + "/f/" + r.personOnlyToken(f)
+		s.URL = r.service.BaseURL() + "/f/" + r.personOnlyToken(f)
 	} else {
 		s.URL = r.link(f)
 	}
@@ -117,8 +117,8 @@ func (r *liveRun) openForm(p access.Principal, f *run.Form) OpenForm {
 }
 
 // Form reads the form behind a link, which may be a whole URL or its token. Reading changes nothing.
-func (e *Service) Form(ctx context.Context, p access.Principal, link string) (*Form, error) {
-	r, claim, err := e.holdLinked(ctx, link)
+func (svc *Service) Form(ctx context.Context, p access.Principal, link string) (*Form, error) {
+	r, claim, err := svc.holdLinked(ctx, link)
 	if err != nil {
 		return nil, err
 	}
@@ -152,8 +152,8 @@ func (e *Service) Form(ctx context.Context, p access.Principal, link string) (*F
 }
 
 // InputForm returns a rule set's inputs as a form. Its Refusal says why no run can start.
-func (e *Service) InputForm(ctx context.Context, p access.Principal, name string) (*Form, error) {
-	en, err := e.catalog.Entry(ctx, p, name)
+func (svc *Service) InputForm(ctx context.Context, p access.Principal, name string) (*Form, error) {
+	en, err := svc.catalog.Entry(ctx, p, name)
 	if err := cmp.Or(err, permit.Tool(p, "get_ruleset")); err != nil {
 		return nil, err
 	}
@@ -166,31 +166,36 @@ func (e *Service) InputForm(ctx context.Context, p access.Principal, name string
 
 // Upload stores a file, and returns the value to give a file field. link is that of
 // the form which the file answers, or empty for the inputs of a run.
-func (e *Service) Upload(ctx context.Context, p access.Principal, link, name, mediaType string, content io.Reader) (map[string]any, error) {
-	if err := e.mayUpload(ctx, p, link); err != nil {
+func (svc *Service) Upload(
+	ctx context.Context,
+	p access.Principal,
+	link, name, mediaType string,
+	content io.Reader,
+) (map[string]any, error) {
+	if err := svc.mayUpload(ctx, p, link); err != nil {
 		return nil, err
 	}
 	name, err := files.FileName(name)
 	if err != nil {
 		return nil, fault.New(fault.InvalidValues, "the file %v", err)
 	}
-	file, err := e.files.StoreFile(ctx, name, mediaType, content)
+	file, err := svc.files.StoreFile(ctx, name, mediaType, content)
 	if err != nil {
 		return nil, err
 	}
 	value := files.ValueOf(file)
-	value["receipt"] = e.files.Receipt(value)
+	value["receipt"] = svc.files.Receipt(value)
 	return value, nil
 }
 
-func (e *Service) mayUpload(ctx context.Context, p access.Principal, link string) error {
+func (svc *Service) mayUpload(ctx context.Context, p access.Principal, link string) error {
 	if link == "" {
-		if p.IsAdmin() || len(e.catalog.Callable(p)) > 0 || p.CanUse("run_ruleset") || p.CanUse("submit_form") {
+		if p.IsAdmin() || len(svc.catalog.Callable(p)) > 0 || p.CanUse("run_ruleset") || p.CanUse("submit_form") {
 			return nil
 		}
 		return fault.New(fault.Forbidden, "uploading needs a token that can start runs or answer forms")
 	}
-	form, err := e.Form(ctx, p, link)
+	form, err := svc.Form(ctx, p, link)
 	switch {
 	case err != nil:
 		return err
@@ -204,15 +209,15 @@ func (e *Service) mayUpload(ctx context.Context, p access.Principal, link string
 
 // MailProof mails a one-time link to an address, if that could make it the form's guest.
 // Neither the result nor the time that it takes tells whether it could.
-func (e *Service) MailProof(ctx context.Context, form, address string) error {
-	if !e.identity.SendsMail() {
+func (svc *Service) MailProof(ctx context.Context, form, address string) error {
+	if !svc.identity.SendsMail() {
 		return fault.New(fault.Disabled, "this server sends no mail")
 	}
 	email, err := identity.ParseOwnAddress(address)
 	if err != nil {
 		return err
 	}
-	r, claim, err := e.holdLinked(ctx, form)
+	r, claim, err := svc.holdLinked(ctx, form)
 	if err != nil {
 		return err
 	}
@@ -225,5 +230,5 @@ func (e *Service) MailProof(ctx context.Context, form, address string) error {
 		return err
 	}
 	mayProve := slices.Contains(f.Assignees, email) || len(f.Assignees) == 0 && email == r.tokenOwner()
-	return e.identity.OfferProof(r.token(f), r.tokenLike(claim, f), email, mayProve)
+	return svc.identity.OfferProof(r.token(f), r.tokenLike(claim, f), email, mayProve)
 }

@@ -24,32 +24,46 @@ type FormPage struct {
 
 // Forms lists open forms, soonest deadline first: all of them for an administrator,
 // and for anyone else those that they may answer.
-func (e *Service) Forms(ctx context.Context, p access.Principal, page journal.Page) (FormPage, error) {
+func (svc *Service) Forms(ctx context.Context, p access.Principal, page journal.Page) (FormPage, error) {
 	switch {
 	case p.IsAdmin():
-		return e.listForms(ctx, p, page, []string{""}, false, func(_, _, _ string) bool { return true })
+		return svc.listForms(ctx, p, page, []string{""}, false, func(_, _, _ string) bool { return true })
 	case p.Kind != access.KindAgent:
-		return e.Inbox(ctx, p, page)
+		return svc.Inbox(ctx, p, page)
 	}
 	if err := permit.Tool(p, "list_forms"); err != nil {
 		return FormPage{}, err
 	}
-	return e.listForms(ctx, p, page, append(p.Identities(), ""), true, func(assignee, ruleset, traits string) bool {
+	return svc.listForms(ctx, p, page, append(p.Identities(), ""), true, func(assignee, ruleset, traits string) bool {
 		return p.Reaches(ruleset) && strings.Contains(traits, allowsAgents) && (assignee != "" || !strings.Contains(traits, hasAssignees))
 	})
 }
 
 // Inbox lists the forms that wait for a user, soonest deadline first.
-func (e *Service) Inbox(ctx context.Context, p access.Principal, page journal.Page) (FormPage, error) {
-	return e.listForms(ctx, p, page, p.Identities(), true, func(_, _, _ string) bool { return p.Kind == access.KindUser })
+func (svc *Service) Inbox(ctx context.Context, p access.Principal, page journal.Page) (FormPage, error) {
+	return svc.listForms(ctx, p, page, p.Identities(), true, func(_, _, _ string) bool { return p.Kind == access.KindUser })
 }
 
 // HandedOver lists the open forms that a user gave to someone else, soonest deadline first.
-func (e *Service) HandedOver(ctx context.Context, p access.Principal, page journal.Page) (FormPage, error) {
-	return e.listForms(ctx, p, page, []string{giverPrefix + p.Email}, false, func(_, _, _ string) bool { return p.Kind == access.KindUser })
+func (svc *Service) HandedOver(ctx context.Context, p access.Principal, page journal.Page) (FormPage, error) {
+	return svc.listForms(
+		ctx,
+		p,
+		page,
+		[]string{giverPrefix + p.Email},
+		false,
+		func(_, _, _ string) bool { return p.Kind == access.KindUser },
+	)
 }
 
-func (e *Service) listForms(ctx context.Context, p access.Principal, page journal.Page, assignees []string, answerable bool, admit func(assignee, ruleset, traits string) bool) (FormPage, error) {
+func (svc *Service) listForms(
+	ctx context.Context,
+	p access.Principal,
+	page journal.Page,
+	assignees []string,
+	answerable bool,
+	admit func(assignee, ruleset, traits string) bool,
+) (FormPage, error) {
 	after, limit, err := page.Parse(FormRankBytes)
 	if err != nil {
 		return FormPage{}, err
@@ -59,18 +73,18 @@ func (e *Service) listForms(ctx context.Context, p access.Principal, page journa
 	for _, assignee := range assignees {
 		merge.Prefixes = append(merge.Prefixes, journal.GroupKey(assignee))
 	}
-	rows, more, err := e.Journal.Merge(ctx, merge)
+	rows, more, err := svc.Journal.Merge(ctx, merge)
 	if err != nil {
 		return FormPage{}, err
 	}
 	result := FormPage{Forms: []OpenForm{}}
 	for _, row := range rows {
-		r, err := e.hold(ctx, uuid.UUID(row.Rank[8:]))
+		r, err := svc.hold(ctx, uuid.UUID(row.Rank[8:]))
 		switch {
 		case errors.Is(err, eventlog.ErrErased): // since the view was read
 			continue
 		case fault.Is(err, fault.Internal): // one run that cannot be read must not empty everyone's list
-			e.Logger().Error("a form is left out of lists", "run", uuid.UUID(row.Rank[8:]), "error", host.CauseOf(err))
+			svc.Logger().Error("a form is left out of lists", "run", uuid.UUID(row.Rank[8:]), "error", host.CauseOf(err))
 			continue
 		case err != nil:
 			return FormPage{}, err

@@ -15,8 +15,8 @@ import (
 )
 
 // HandOver gives an assignee's place on a form to another address, for which the form's notify runs.
-func (e *Service) HandOver(ctx context.Context, p access.Principal, link, to string) error {
-	return e.changePlace(ctx, p, link, func(f *run.Form) (run.Command, error) {
+func (svc *Service) HandOver(ctx context.Context, p access.Principal, link, to string) error {
+	return svc.changePlace(ctx, p, link, func(f *run.Form) (run.Command, error) {
 		if len(f.Assignees) == 0 {
 			return nil, fault.New(fault.Forbidden, "this form has no assignees to hand it over").WithHint("Pass the link on.")
 		}
@@ -27,7 +27,7 @@ func (e *Service) HandOver(ctx context.Context, p access.Principal, link, to str
 		if err != nil {
 			return nil, fault.From(forms.Errors{"to": "must be an e-mail address"})
 		}
-		reason, err := e.unreachable(ctx, f, address)
+		reason, err := svc.unreachable(ctx, f, address)
 		if reason != "" && f.Findings == nil { // a gate's form is refused whatever the address
 			err = fault.From(forms.Errors{"to": "this person " + reason})
 		}
@@ -36,12 +36,12 @@ func (e *Service) HandOver(ctx context.Context, p access.Principal, link, to str
 }
 
 // TakeBack returns to p the place that they handed over, unless it has been used to answer.
-func (e *Service) TakeBack(ctx context.Context, p access.Principal, link string) error {
-	return e.changePlace(ctx, p, link, func(f *run.Form) (run.Command, error) { return run.TakeBack{Pause: f.Pause, By: p}, nil })
+func (svc *Service) TakeBack(ctx context.Context, p access.Principal, link string) error {
+	return svc.changePlace(ctx, p, link, func(f *run.Form) (run.Command, error) { return run.TakeBack{Pause: f.Pause, By: p}, nil })
 }
 
-func (e *Service) changePlace(ctx context.Context, p access.Principal, link string, command func(*run.Form) (run.Command, error)) error {
-	r, claim, err := e.holdLinked(ctx, link)
+func (svc *Service) changePlace(ctx context.Context, p access.Principal, link string, command func(*run.Form) (run.Command, error)) error {
+	r, claim, err := svc.holdLinked(ctx, link)
 	if err != nil {
 		return err
 	}
@@ -63,10 +63,10 @@ type ReassignedForm struct {
 
 // Reassign replaces the assignees of any form, with addresses or role:NAME, and runs its notify for the
 // new ones. Its answers and exclusions stand. The id of a run stands for its latest open link.
-func (e *Service) Reassign(ctx context.Context, p access.Principal, linkOrRun string, assignees []string) (ReassignedForm, error) {
+func (svc *Service) Reassign(ctx context.Context, p access.Principal, linkOrRun string, assignees []string) (ReassignedForm, error) {
 	const most = 200 // as in a rule set
 	var command *run.FormReassigned
-	form, err := e.amend(ctx, p, linkOrRun, func(f *run.Form) (run.Command, error) {
+	form, err := svc.amend(ctx, p, linkOrRun, func(f *run.Form) (run.Command, error) {
 		refuse := func(reason string) error { return fault.From(forms.Errors{"assignees": reason}) }
 		command = &run.FormReassigned{Pause: f.Pause, By: p.Actor}
 		for _, text := range assignees {
@@ -77,7 +77,7 @@ func (e *Service) Reassign(ctx context.Context, p access.Principal, linkOrRun st
 			case slices.Contains(command.Assignees, person), len(command.Assignees) > most: // the command refuses so many
 				continue
 			}
-			switch reason, err := e.unreachable(ctx, f, person); {
+			switch reason, err := svc.unreachable(ctx, f, person); {
 			case err != nil:
 				return nil, err
 			case reason != "":
@@ -91,23 +91,23 @@ func (e *Service) Reassign(ctx context.Context, p access.Principal, linkOrRun st
 }
 
 // unreachable says why an address or a role would have no way to answer f, or is empty.
-func (e *Service) unreachable(ctx context.Context, f *run.Form, person string) (string, error) {
+func (svc *Service) unreachable(ctx context.Context, f *run.Form, person string) (string, error) {
 	if role, isRole := strings.CutPrefix(person, access.RolePrefix); isRole {
-		if members, err := e.identity.Members(ctx, role); err != nil || len(members) > 0 {
+		if members, err := svc.identity.Members(ctx, role); err != nil || len(members) > 0 {
 			return "", err
 		}
 		return "is a role that nobody has", nil
 	}
-	if known, err := e.identity.HasAccount(ctx, person); known || err != nil {
+	if known, err := svc.identity.HasAccount(ctx, person); known || err != nil {
 		return "", err
 	}
-	if removed, err := e.identity.WasRemoved(ctx, person); removed {
+	if removed, err := svc.identity.WasRemoved(ctx, person); removed {
 		return "was removed as a user", nil
-	} else if err != nil || e.identity.AdmitsGuests() {
+	} else if err != nil || svc.identity.AdmitsGuests() {
 		return "", err
 	}
 	if f.AllowAgents {
-		if owns, err := e.identity.OwnsToken(ctx, person); owns || err != nil {
+		if owns, err := svc.identity.OwnsToken(ctx, person); owns || err != nil {
 			return "", err
 		}
 	}
@@ -124,8 +124,8 @@ type Handover struct {
 }
 
 // Handover tells p of the place that they gave away on an open form. It waits a moment for a notification in flight.
-func (e *Service) Handover(ctx context.Context, p access.Principal, link string) (h Handover, err error) {
-	r, claim, err := e.holdLinked(ctx, link)
+func (svc *Service) Handover(ctx context.Context, p access.Principal, link string) (h Handover, err error) {
+	r, claim, err := svc.holdLinked(ctx, link)
 	if err != nil {
 		return h, err
 	}
@@ -144,15 +144,15 @@ func (e *Service) Handover(ctx context.Context, p access.Principal, link string)
 		return !slices.ContainsFunc(s.Effects, func(e *run.Effect) bool { return e.Pause == claim.Pause && e.Attempt == 1 })
 	})
 	if err == nil {
-		r.unlocked(func() { err = e.traceNotice(ctx, claim, &h) })
+		r.unlocked(func() { err = svc.traceNotice(ctx, claim, &h) })
 	}
 	return h, err
 }
 
 // traceNotice follows the form's notifications that name the holder, since the place came to them.
-func (e *Service) traceNotice(ctx context.Context, form forms.Link, h *Handover) error {
+func (svc *Service) traceNotice(ctx context.Context, form forms.Link, h *Handover) error {
 	pending := map[int]bool{}
-	return e.retrace(ctx, form.Run, func(m turn) (bool, error) {
+	return svc.retrace(ctx, form.Run, func(m turn) (bool, error) {
 		switch event := m.event.(type) {
 		case *run.FormHandedOver:
 			if event.Pause == form.Pause && event.To == h.Holder {

@@ -15,8 +15,9 @@ import (
 	"github.com/fermata/fermata/workflow/access"
 )
 
-func (e *Service) DescribeHeldRun(ctx context.Context, id uuid.UUID) (string, error) {
-	r, err := e.holdAsIs(ctx, id)
+// DescribeHeldRun names a held run's rule set and forms.
+func (svc *Service) DescribeHeldRun(ctx context.Context, id uuid.UUID) (string, error) {
+	r, err := svc.holdAsIs(ctx, id)
 	if err != nil {
 		return "", err
 	}
@@ -32,8 +33,9 @@ func (e *Service) DescribeHeldRun(ctx context.Context, id uuid.UUID) (string, er
 	return r.state.Ruleset + ": " + strings.Join(titles, "; "), nil
 }
 
-func (e *Service) ReleaseRun(ctx context.Context, by access.Actor, id string) (wasHeld bool, _ error) {
-	r, err := e.hold(ctx, uuid.MustParse(id))
+// ReleaseRun lets the links that a restore held work again.
+func (svc *Service) ReleaseRun(ctx context.Context, by access.Actor, id string) (wasHeld bool, _ error) {
+	r, err := svc.hold(ctx, uuid.MustParse(id))
 	if errors.Is(err, eventlog.ErrErased) { // since it was listed
 		return false, nil
 	}

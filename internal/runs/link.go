@@ -20,14 +20,14 @@ import (
 // the right to answer, unless the form has assignees. The person-only link is no proof of anything.
 
 // token is that of the bearer link.
-func (r *liveRun) token(f *run.Form) string { return r.engine.signer.Token(r.id, f.Pause, f.Nonce) }
+func (r *liveRun) token(f *run.Form) string { return r.service.signer.Token(r.id, f.Pause, f.Nonce) }
 
 // link is the bearer link.
 func (r *liveRun) link(f *run.Form) string {
 	if f.Machine {
-		return r.engine.BaseURL() + "/r/" + r.token(f)
+		return r.service.BaseURL() + "/r/" + r.token(f)
 	}
-	return r.engine.BaseURL() + "/f/" + r.token(f)
+	return r.service.BaseURL() + "/f/" + r.token(f)
 }
 
 // tokenLike is that of the same link of f as the one shown.
@@ -39,11 +39,11 @@ func (r *liveRun) tokenLike(shown forms.Link, f *run.Form) string {
 }
 
 func (r *liveRun) personOnlyToken(f *run.Form) string {
-	return r.engine.signer.PersonOnly().Token(r.id, f.Pause, f.Nonce)
+	return r.service.signer.PersonOnly().Token(r.id, f.Pause, f.Nonce)
 }
 
 func (r *liveRun) isPersonOnly(link forms.Link, f *run.Form) bool {
-	return !f.Machine && r.engine.signer.PersonOnly().Verify(link, f.Nonce)
+	return !f.Machine && r.service.signer.PersonOnly().Verify(link, f.Nonce)
 }
 
 // getsPersonOnly reports whether the bearer link of f is kept from p.
@@ -52,12 +52,12 @@ func getsPersonOnly(p access.Principal, f *run.Form) bool {
 }
 
 // holdLinked holds the run that a link claims to lead to. The link is still to be verified.
-func (e *Service) holdLinked(ctx context.Context, text string) (*liveRun, forms.Link, error) {
+func (svc *Service) holdLinked(ctx context.Context, text string) (*liveRun, forms.Link, error) {
 	link, err := forms.ParseLink(text)
 	if err != nil {
 		return nil, link, fault.New(fault.NotFound, "%v", err)
 	}
-	r, err := e.hold(ctx, link.Run)
+	r, err := svc.hold(ctx, link.Run)
 	if errors.Is(err, eventlog.ErrErased) {
 		err = permit.NoSuchLink()
 	}
@@ -79,7 +79,7 @@ func (r *liveRun) admitHolder(ctx context.Context, link forms.Link) error {
 }
 
 func (r *liveRun) isLinkOf(link forms.Link, f *run.Form) bool {
-	return r.engine.signer.Verify(link, f.Nonce) || r.isPersonOnly(link, f)
+	return r.service.signer.Verify(link, f.Nonce) || r.isPersonOnly(link, f)
 }
 
 // pauseAt verifies either link of a pause against the current state, since revoking it races with its use.
@@ -102,7 +102,7 @@ func (r *liveRun) formAt(ctx context.Context, p access.Principal, link forms.Lin
 	case p.Kind == access.KindAgent && !p.CanUse(tool):
 		return nil, permit.Tool(p, tool)
 	case len(f.Assignees) > 0:
-		return f, r.engine.identity.RefuseRemoved(ctx, p.Email)
+		return f, r.service.identity.RefuseRemoved(ctx, p.Email)
 	case p.Kind != access.KindAgent && r.isPersonOnly(link, f):
 		if err := r.needKnownPerson(ctx, p); err != nil {
 			return nil, cmp.Or(f.UsableBy(p, journal.Now()), err) // signing in is in vain at a closed form
@@ -120,9 +120,9 @@ func (r *liveRun) needKnownPerson(ctx context.Context, p access.Principal) error
 	case p.Kind != access.KindUser:
 		return fault.New(fault.SignInRequired, "this link opens only for a person who has signed in")
 	case p.Email != "" && p.Email == r.tokenOwner():
-		return r.engine.identity.RefuseRemoved(ctx, p.Email)
+		return r.service.identity.RefuseRemoved(ctx, p.Email)
 	}
-	known, err := r.engine.identity.HasAccount(ctx, p.Email)
+	known, err := r.service.identity.HasAccount(ctx, p.Email)
 	if err == nil && !known {
 		return fault.New(fault.NotAssignee, "this link opens only for someone with an account, or for the owner of the token that asked")
 	}

@@ -22,7 +22,7 @@ const (
 
 // A liveRun is a run in memory. It only saves work: the log decides every race.
 type liveRun struct {
-	engine  *Service
+	service *Service
 	id      uuid.UUID
 	changed host.Signal
 	// heard is the latest version that came from the cluster while the run was in use.
@@ -55,8 +55,8 @@ type liveRuns struct {
 }
 
 // pin keeps a run in memory until unpin.
-func (e *Service) pin(id uuid.UUID) *liveRun {
-	all := &e.live
+func (svc *Service) pin(id uuid.UUID) *liveRun {
+	all := &svc.live
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	r := all.byID[id]
@@ -65,7 +65,7 @@ func (e *Service) pin(id uuid.UUID) *liveRun {
 		if all.byID == nil {
 			all.byID = map[uuid.UUID]*liveRun{}
 		}
-		r = &liveRun{engine: e, id: id, state: &run.State{ID: id}}
+		r = &liveRun{service: svc, id: id, state: &run.State{ID: id}}
 		all.byID[id] = r
 	case r.users == 0:
 		all.takeOffIdle(r)
@@ -95,7 +95,7 @@ func (r *liveRun) nextChange() <-chan struct{} {
 }
 
 func (r *liveRun) unpin() {
-	all := &r.engine.live
+	all := &r.service.live
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if r.users--; r.users > 0 {
@@ -119,13 +119,13 @@ func (all *liveRuns) takeOffIdle(r *liveRun) {
 }
 
 // hold returns a run, which may not have started, up to date and locked until release.
-func (e *Service) hold(ctx context.Context, id uuid.UUID) (*liveRun, error) {
-	return loaded(e.holdAsIs(ctx, id))
+func (svc *Service) hold(ctx context.Context, id uuid.UUID) (*liveRun, error) {
+	return loaded(svc.holdAsIs(ctx, id))
 }
 
 // holdAsIs is hold for those who can do without the run's rule sets.
-func (e *Service) holdAsIs(ctx context.Context, id uuid.UUID) (*liveRun, error) {
-	r := e.pin(id)
+func (svc *Service) holdAsIs(ctx context.Context, id uuid.UUID) (*liveRun, error) {
+	r := svc.pin(id)
 	r.mu.Lock()
 	if err := r.catchUp(ctx); err != nil {
 		r.release()
@@ -149,8 +149,8 @@ func (r *liveRun) unlocked(f func()) {
 func (r *liveRun) outermost() *ruleset.RuleSet { return r.rulesets[r.state.Ruleset] }
 
 // RunChanged returns a channel that is closed at the run's next commit. Call release when done with it.
-func (e *Service) RunChanged(runID string) (changed <-chan struct{}, release func()) {
+func (svc *Service) RunChanged(runID string) (changed <-chan struct{}, release func()) {
 	id, _ := uuid.Parse(runID) // no run has the zero id
-	r := e.pin(id)
+	r := svc.pin(id)
 	return r.changed.Next(), sync.OnceFunc(r.unpin)
 }

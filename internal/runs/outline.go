@@ -88,16 +88,16 @@ func (r *liveRun) storedOutline() json.RawMessage {
 func latestItems[T any](list []T) []T { return list[max(0, len(list)-outlineItems):] }
 
 // RunOutline takes about as long for a long run as for a short one.
-func (e *Service) RunOutline(ctx context.Context, p access.Principal, runID string) (RunOutline, error) {
+func (svc *Service) RunOutline(ctx context.Context, p access.Principal, runID string) (RunOutline, error) {
 	id, err := inspectable(p, runID)
 	if err != nil {
 		return RunOutline{}, err
 	}
 	var o outline
 	var r *liveRun
-	err = e.retraceWith(ctx, id, func(turn) {}, func(m turn) (_ bool, err error) {
+	err = svc.retraceWith(ctx, id, func(turn) {}, func(m turn) (_ bool, err error) {
 		if r = m.run; m.number == 1 {
-			o, err = e.outlineAt(ctx, m.commit.Origin)
+			o, err = svc.outlineAt(ctx, m.commit.Origin)
 		}
 		return o.Events == 0, err
 	})
@@ -107,7 +107,14 @@ func (e *Service) RunOutline(ctx context.Context, p access.Principal, runID stri
 	if o.Events == 0 {
 		o = r.outline()
 	}
-	shown := RunOutline{Result: o.Result, StartedAt: r.state.StartedAt, StartedBy: r.state.StartedBy, Events: o.Events, Attachments: o.Attachments, Abridged: o.Abridged}
+	shown := RunOutline{
+		Result:      o.Result,
+		StartedAt:   r.state.StartedAt,
+		StartedBy:   r.state.StartedBy,
+		Events:      o.Events,
+		Attachments: o.Attachments,
+		Abridged:    o.Abridged,
+	}
 	shown.Stuck = r.whyStuck(p, shown.Status)
 	for _, pause := range o.Pauses {
 		pause.URL = r.link(&run.Form{Terms: run.Terms{Pause: pause.Pause, Nonce: pause.Nonce}, Machine: pause.Machine})
@@ -117,9 +124,9 @@ func (e *Service) RunOutline(ctx context.Context, p access.Principal, runID stri
 }
 
 // outlineAt is zero unless the run that began at a position has stored its outline.
-func (e *Service) outlineAt(ctx context.Context, origin eventlog.Position) (o outline, _ error) {
+func (svc *Service) outlineAt(ctx context.Context, origin eventlog.Position) (o outline, _ error) {
 	key := binary.BigEndian.AppendUint64(nil, uint64(origin))
-	err := e.Journal.View(ctx, outlinesView, func(rows eventlog.Cursor) error {
+	err := svc.Journal.View(ctx, outlinesView, func(rows eventlog.Cursor) error {
 		k, v := rows.Seek(key)
 		if !bytes.Equal(k, key) {
 			return nil

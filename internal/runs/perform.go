@@ -30,13 +30,18 @@ func (r *liveRun) perform(ctx context.Context, number int) error {
 		patience = r.state.Remaining(r.rulesets)
 	}
 	report := run.Report{Effect: number, Attempt: intent.Attempt, Claimant: intent.Claimant}
-	action := r.engine.actions[intent.Action]
+	action := r.service.actions[intent.Action]
 	call, hidden, err := r.prepare(ctx, action, intent)
 	if err == nil {
 		began := time.Now()
-		report.Result, err = r.whileWanted(ctx, intent, patience, func(ctx context.Context) (any, error) { return r.engine.invoke(ctx, action, call) })
+		report.Result, err = r.whileWanted(
+			ctx,
+			intent,
+			patience,
+			func(ctx context.Context) (any, error) { return r.service.invoke(ctx, action, call) },
+		)
 		report.Took = time.Since(began)
-		r.observe(ctx, r.engine.observer.Effect, Observation{Began: began, Action: intent.Action, Failed: err != nil})
+		r.observe(ctx, r.service.observer.Effect, Observation{Began: began, Action: intent.Action, Failed: err != nil})
 	}
 	if ctx.Err() != nil { // the engine is closing, and the next one tries again
 		return ctx.Err()
@@ -48,13 +53,13 @@ func (r *liveRun) perform(ctx context.Context, number int) error {
 	var lost error
 	// Giving up here would perform the effect again, for as long as the disk is full.
 	r.unlocked(func() {
-		r.engine.scheduler.Persist(ctx, "record an effect of run "+r.id.String(), func() error {
+		r.service.scheduler.Persist(ctx, "record an effect of run "+r.id.String(), func() error {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			if err := r.catchUp(ctx); err != nil {
 				return err
 			}
-			err := r.do(files.BringingResult(ctx, r.engine.actions[intent.Action], call, report.Result), report)
+			err := r.do(files.BringingResult(ctx, r.service.actions[intent.Action], call, report.Result), report)
 			if errors.Is(err, files.ErrCollected) { // the file was replaced or deleted meanwhile, so its action is done again
 				lost, err = err, nil
 			}
@@ -72,9 +77,13 @@ func (r *liveRun) prepare(ctx context.Context, action effect.Action, intent *run
 		if ref.Name == "link" {
 			return r.link(r.state.Form(intent.Pause))
 		}
-		secret, set := r.engine.Secrets[ref.Field]
+		secret, set := r.service.Secrets[ref.Field]
 		if !set {
-			missing = &effect.Error{Code: "missing_secret", Message: "the secret " + ref.Field + " is not set on the server", Permanent: true}
+			missing = &effect.Error{
+				Code:      "missing_secret",
+				Message:   "the secret " + ref.Field + " is not set on the server",
+				Permanent: true,
+			}
 		}
 		used = append(used, secret)
 		return secret
@@ -90,12 +99,17 @@ func (r *liveRun) prepare(ctx context.Context, action effect.Action, intent *run
 		RunID: r.id.String(), Ruleset: intent.Ruleset, IdempotencyKey: r.id.String() + "-" + intent.Key(),
 		Attempt: intent.Attempt, Hops: r.state.Hops + 1, Params: params, Parts: parts,
 		ResultUnused: r.rulesets[intent.Ruleset].Action(intent.At).Step.(*ruleset.Effect).Into == "",
-		Open:         func(file any) (io.ReadCloser, error) { return r.engine.openValue(ctx, r.id, file) },
+		Open:         func(file any) (io.ReadCloser, error) { return r.service.openValue(ctx, r.id, file) },
 	}, r.redactor(used...), cmp.Or(missing, err)
 }
 
 // whileWanted calls f without the run's lock, until the time is up or the run drops the effect.
-func (r *liveRun) whileWanted(ctx context.Context, intent *run.Effect, patience time.Duration, f func(context.Context) (any, error)) (result any, err error) {
+func (r *liveRun) whileWanted(
+	ctx context.Context,
+	intent *run.Effect,
+	patience time.Duration,
+	f func(context.Context) (any, error),
+) (result any, err error) {
 	wanted, stop := context.WithTimeout(ctx, patience)
 	if r.inFlight == nil {
 		r.inFlight = map[int]attempt{}
@@ -103,7 +117,7 @@ func (r *liveRun) whileWanted(ctx context.Context, intent *run.Effect, patience 
 	r.inFlight[intent.Number] = attempt{intent.Claimant, stop}
 	defer delete(r.inFlight, intent.Number)
 	var keeper sync.WaitGroup
-	if r.engine.Shared {
+	if r.service.Shared {
 		claim := claimOn(intent, intent.Claimant)
 		keeper.Go(func() { r.keepClaim(ctx, claim, wanted.Done()) })
 	}
@@ -131,13 +145,13 @@ func (r *liveRun) stopUnwanted() {
 }
 
 // invoke returns when ctx ends, even if the action does not.
-func (e *Service) invoke(ctx context.Context, action effect.Action, call effect.Call) (any, error) {
+func (svc *Service) invoke(ctx context.Context, action effect.Action, call effect.Call) (any, error) {
 	var result any
 	done := make(chan error, 1)
 	go func() {
 		var failure error
 		if crash := host.WithoutPanic(func() error { result, failure = action.Perform(ctx, call); return nil }); crash != nil {
-			e.Logger().Error("an action panicked", "action", action.Name, "run", call.RunID, "error", crash)
+			svc.Logger().Error("an action panicked", "action", action.Name, "run", call.RunID, "error", crash)
 			failure = &effect.Error{Message: "the action crashed; the server's log has the cause", Permanent: true}
 		}
 		done <- failure
@@ -164,7 +178,10 @@ func describeFailure(report *run.Report, err error, hidden redactor) {
 	}
 	body, _ := expr.Normalize(failure.Body) // one with no JSON form is left out
 	report.Failure = &run.Failure{
-		Code: cmp.Or(failure.Code, "action_failed"), Message: hidden.text(failure.Message), Status: failure.Status, Body: hidden.value(body),
+		Code: cmp.Or(
+			failure.Code,
+			"action_failed",
+		), Message: hidden.text(failure.Message), Status: failure.Status, Body: hidden.value(body),
 	}
 	report.Permanent, report.RetryAfter = failure.Permanent, failure.RetryAfter
 }

@@ -17,33 +17,33 @@ import (
 )
 
 // openValue opens the content of a file value, for an action of a run that the caller does not hold.
-func (e *Service) openValue(ctx context.Context, id uuid.UUID, value any) (io.ReadSeekCloser, error) {
+func (svc *Service) openValue(ctx context.Context, id uuid.UUID, value any) (io.ReadSeekCloser, error) {
 	file, ok := run.FileOf(value)
 	if !ok {
 		return nil, files.ErrNotAFile
 	}
-	switch given, err := e.wasGiven(ctx, id, uuid.Nil, file.Digest); {
+	switch given, err := svc.wasGiven(ctx, id, uuid.Nil, file.Digest); {
 	case err != nil:
 		return nil, err
 	case !given:
 		return nil, files.ErrNotAFile
 	}
-	return e.files.OpenContent(ctx, file.Digest)
+	return svc.files.OpenContent(ctx, file.Digest)
 }
 
 // wasGiven reports whether a run was given a content. If heir is not zero, only what that linked run inherited counts.
-func (e *Service) wasGiven(ctx context.Context, id, heir uuid.UUID, digest string) (bool, error) {
-	r, err := e.hold(ctx, id)
+func (svc *Service) wasGiven(ctx context.Context, id, heir uuid.UUID, digest string) (bool, error) {
+	r, err := svc.hold(ctx, id)
 	if err != nil {
 		return false, err
 	}
 	search := fileSearch{liveRun: r, heir: heir, digest: digest}
-	err = e.Journal.Replay(ctx, journal.RunStream(id), 0, search.read)
+	err = svc.Journal.Replay(ctx, journal.RunStream(id), 0, search.read)
 	r.release()
 	if err != nil || search.given || search.copiedFrom == uuid.Nil {
 		return search.given, err
 	}
-	given, err := e.wasGiven(ctx, search.copiedFrom, id, digest)
+	given, err := svc.wasGiven(ctx, search.copiedFrom, id, digest)
 	if errors.Is(err, eventlog.ErrErased) { // erasing one run must not take the files of another
 		return true, nil
 	}
@@ -124,7 +124,7 @@ func (s *fileSearch) isIn(fields forms.Fields, values map[string]any) (found boo
 
 // gaveFile tells a file from data that looks like one. A run awaits an effect whose result it keeps, so its request is the latest.
 func (s *fileSearch) gaveFile(e *run.EffectCompleted) bool {
-	givesFile := s.engine.actions[e.Action].GivesFile
+	givesFile := s.service.actions[e.Action].GivesFile
 	if givesFile == nil {
 		return false
 	}

@@ -15,13 +15,13 @@ import (
 )
 
 // Recording is nil for a run that has no events.
-func (e *Service) Recording(ctx context.Context, id uuid.UUID) (recording *dryrun.Recording, err error) {
-	err = e.Journal.Replay(ctx, journal.RunStream(id), 0, func(c eventlog.Commit) (bool, error) {
+func (svc *Service) Recording(ctx context.Context, id uuid.UUID) (recording *dryrun.Recording, err error) {
+	err = svc.Journal.Replay(ctx, journal.RunStream(id), 0, func(c eventlog.Commit) (bool, error) {
 		for _, stored := range c.Events {
 			event, err := run.Decode(stored.Type, stored.Data)
 			if started, first := event.(*run.Started); first {
 				recording = dryrun.NewRecording(&run.State{ID: id})
-				recording.Rulesets, err = e.catalog.Pinned(ctx, started.Origin)
+				recording.Rulesets, err = svc.catalog.Pinned(ctx, started.Origin)
 			}
 			if err != nil || recording == nil {
 				return false, err
@@ -34,16 +34,16 @@ func (e *Service) Recording(ctx context.Context, id uuid.UUID) (recording *dryru
 }
 
 // RunAsTest writes a stored run as one item of its rule set's tests, in YAML. It holds unexposed values, so it is for administrators.
-func (e *Service) RunAsTest(ctx context.Context, p access.Principal, runID, name string) (string, error) {
+func (svc *Service) RunAsTest(ctx context.Context, p access.Principal, runID, name string) (string, error) {
 	if err := permit.Admin(p, "save a run as a test"); err != nil {
 		return "", err
 	}
-	r, err := e.holdRun(ctx, p, runID)
+	r, err := svc.holdRun(ctx, p, runID)
 	if err != nil {
 		return "", err
 	}
 	defer r.release()
-	recording, err := e.Recording(ctx, r.id)
+	recording, err := svc.Recording(ctx, r.id)
 	switch {
 	case err != nil:
 		return "", err

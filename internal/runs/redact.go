@@ -15,7 +15,7 @@ type redactor struct{ redact.Redactor }
 // redactor covers the texts that were used, the server's secrets and the run's open links.
 func (r *liveRun) redactor(used ...string) redactor {
 	var texts []string
-	for _, secret := range r.engine.Secrets {
+	for _, secret := range r.service.Secrets {
 		texts = append(append(texts, secret), redact.Parts(secret)...)
 	}
 	texts = slices.DeleteFunc(texts, func(text string) bool { return len(text) < redact.DistinctiveBytes })

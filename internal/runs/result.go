@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -119,7 +120,7 @@ func (r *liveRun) settle(ctx context.Context, p access.Principal, patience time.
 		if err := r.await(ctx, p, min(patience, maxWait), settled); err != nil {
 			return Result{}, err
 		}
-		if _, err := r.engine.identity.ValidUntil(ctx, p); err != nil { // it may have been revoked meanwhile
+		if _, err := r.service.identity.ValidUntil(ctx, p); err != nil { // it may have been revoked meanwhile
 			return Result{}, err
 		}
 	}
@@ -127,3 +128,21 @@ func (r *liveRun) settle(ctx context.Context, p access.Principal, patience time.
 }
 
 func stopped(s *run.State) bool { return s.Status != run.StatusRunning }
+
+// hiddenCause stands for the message of an error that could quote a value.
+const hiddenCause = "the cause is shown only to administrators and to the token that started the run"
+
+// narrowed cuts the result of another's run down to what a token's events show of it.
+func (r *liveRun) narrowed(p access.Principal, result Result) Result {
+	if p.IsAdmin() || r.startedBy(p) {
+		return result
+	}
+	maps.DeleteFunc(result.Outputs, func(key string, _ any) bool { return !slices.Contains(r.outermost().Expose, key) })
+	for i, f := range result.Findings {
+		result.Findings[i] = Finding{Ruleset: f.Ruleset, Rule: f.Rule, Severity: f.Severity, Field: f.Field, Status: f.Status}
+	}
+	if result.Error != nil && run.QuotesValues(result.Error.Code) {
+		result.Error.Message = hiddenCause
+	}
+	return result
+}

@@ -41,9 +41,9 @@ type RunPage struct {
 }
 
 // List lists the runs that p may read, newest first.
-func (e *Service) List(ctx context.Context, p access.Principal, filter RunFilter) (RunPage, error) {
+func (svc *Service) List(ctx context.Context, p access.Principal, filter RunFilter) (RunPage, error) {
 	if filter.Status == Stuck {
-		return e.listStuck(ctx, p, filter)
+		return svc.listStuck(ctx, p, filter)
 	}
 	if filter.Status != "" && !slices.Contains(Statuses, filter.Status) {
 		return RunPage{}, fault.New(fault.Malformed, "the status must be one of %v, or %s", Statuses, Stuck)
@@ -52,7 +52,7 @@ func (e *Service) List(ctx context.Context, p access.Principal, filter RunFilter
 	if err != nil {
 		return RunPage{}, err
 	}
-	rows, more, err := e.Journal.Merge(ctx, journal.Merge{
+	rows, more, err := svc.Journal.Merge(ctx, journal.Merge{
 		View: RunsView, RankBytes: RunRankBytes, Prefixes: [][]byte{[]byte(filter.Ruleset)}, After: after, Descending: true, Limit: limit,
 		Admit: func(group []string) bool {
 			ruleset, status, token := group[0], Status(group[1]), group[2]
@@ -63,7 +63,7 @@ func (e *Service) List(ctx context.Context, p access.Principal, filter RunFilter
 	page := RunPage{Runs: make([]RunSummary, len(rows))}
 	for i, row := range rows {
 		page.Runs[i] = RunOfRow(row)
-		page.Runs[i].Stuck = wordTrouble(p, e.scheduler.TroubleOf(journal.RunStreamPrefix+page.Runs[i].RunID))
+		page.Runs[i].Stuck = wordTrouble(p, svc.scheduler.TroubleOf(journal.RunStreamPrefix+page.Runs[i].RunID))
 	}
 	if more {
 		page.NextCursor = journal.CursorAt(rows[len(rows)-1].Rank)
@@ -72,12 +72,12 @@ func (e *Service) List(ctx context.Context, p access.Principal, filter RunFilter
 }
 
 // listStuck goes by the runs' ids, which follow their starts unless they come from keys.
-func (e *Service) listStuck(ctx context.Context, p access.Principal, filter RunFilter) (RunPage, error) {
+func (svc *Service) listStuck(ctx context.Context, p access.Principal, filter RunFilter) (RunPage, error) {
 	after, limit, err := filter.Parse(len(uuid.UUID{}))
 	if err != nil {
 		return RunPage{}, err
 	}
-	ids := e.scheduler.StuckRuns(func(of scheduler.Party) bool {
+	ids := svc.scheduler.StuckRuns(func(of scheduler.Party) bool {
 		return (filter.Ruleset == "" || of.Ruleset == filter.Ruleset) && mayRead(p, of.Ruleset, of.Token)
 	})
 	ids = slices.DeleteFunc(ids, func(id uuid.UUID) bool { return after != nil && bytes.Compare(id[:], after) >= 0 })
@@ -87,8 +87,8 @@ func (e *Service) listStuck(ctx context.Context, p access.Principal, filter RunF
 		ids, page.NextCursor = ids[:limit], journal.CursorAt(ids[limit-1][:])
 	}
 	for _, id := range ids {
-		listed := RunSummary{RunID: id.String(), Stuck: wordTrouble(p, e.scheduler.TroubleOf(journal.RunStream(id)))}
-		if r, err := e.holdAsIs(ctx, id); err == nil { // if not, its id and its trouble are all that is known
+		listed := RunSummary{RunID: id.String(), Stuck: wordTrouble(p, svc.scheduler.TroubleOf(journal.RunStream(id)))}
+		if r, err := svc.holdAsIs(ctx, id); err == nil { // if not, its id and its trouble are all that is known
 			listed.Ruleset, listed.Status, listed.StartedAt = r.state.Ruleset, Status(r.state.Status), r.state.StartedAt
 			r.release()
 		}
@@ -97,6 +97,12 @@ func (e *Service) listStuck(ctx context.Context, p access.Principal, filter RunF
 	return page, ctx.Err()
 }
 
+// RunOfRow reads a row of [RunsView].
 func RunOfRow(row journal.Ranked) RunSummary {
-	return RunSummary{RunID: uuid.UUID(row.Value).String(), Ruleset: row.Group[0], Status: Status(row.Group[1]), StartedAt: TimeAt(row.Value[16:])}
+	return RunSummary{
+		RunID:     uuid.UUID(row.Value).String(),
+		Ruleset:   row.Group[0],
+		Status:    Status(row.Group[1]),
+		StartedAt: TimeAt(row.Value[16:]),
+	}
 }

@@ -15,11 +15,11 @@ import (
 )
 
 // AddLogEntry writes to a run's log, under p's name. An empty level is info.
-func (e *Service) AddLogEntry(ctx context.Context, p access.Principal, runID, level, message string) error {
+func (svc *Service) AddLogEntry(ctx context.Context, p access.Principal, runID, level, message string) error {
 	if err := permit.Tool(p, "add_log_entry"); err != nil {
 		return err
 	}
-	r, err := e.holdRun(ctx, p, runID)
+	r, err := svc.holdRun(ctx, p, runID)
 	if err != nil {
 		return err
 	}
@@ -28,20 +28,25 @@ func (e *Service) AddLogEntry(ctx context.Context, p access.Principal, runID, le
 }
 
 // AttachFile adds a file to a run's log. An attachment is never replaced.
-func (e *Service) AttachFile(ctx context.Context, p access.Principal, runID, name, mediaType string, content io.Reader) (files.FileInfo, error) {
+func (svc *Service) AttachFile(
+	ctx context.Context,
+	p access.Principal,
+	runID, name, mediaType string,
+	content io.Reader,
+) (files.FileInfo, error) {
 	if err := permit.Tool(p, "attach_log_file"); err != nil {
 		return files.FileInfo{}, err
 	}
 	if access.CheckPath(name) != nil || strings.Contains(name, "/") {
 		return files.FileInfo{}, fault.New(fault.InvalidValues, "an attachment's name reads like report.pdf, with no folder")
 	}
-	r, err := e.holdRun(ctx, p, runID)
+	r, err := svc.holdRun(ctx, p, runID)
 	if err != nil {
 		return files.FileInfo{}, err
 	}
 	defer r.release()
 	var file run.File
-	r.unlocked(func() { file, err = e.files.StoreFile(ctx, name, mediaType, content) })
+	r.unlocked(func() { file, err = svc.files.StoreFile(ctx, name, mediaType, content) })
 	if err == nil {
 		err = r.catchUp(ctx)
 	}
@@ -52,11 +57,11 @@ func (e *Service) AttachFile(ctx context.Context, p access.Principal, runID, nam
 }
 
 // OpenRunFile opens a file that is attached to a run. The caller closes it.
-func (e *Service) OpenRunFile(ctx context.Context, p access.Principal, runID, name string) (files.FileInfo, io.ReadSeekCloser, error) {
+func (svc *Service) OpenRunFile(ctx context.Context, p access.Principal, runID, name string) (files.FileInfo, io.ReadSeekCloser, error) {
 	if !p.Has(p.Grant.LogFiles, access.Read) {
 		return files.FileInfo{}, nil, files.NoSuchFile()
 	}
-	r, err := e.holdRun(ctx, p, runID)
+	r, err := svc.holdRun(ctx, p, runID)
 	if err != nil {
 		return files.FileInfo{}, nil, err
 	}
@@ -65,7 +70,7 @@ func (e *Service) OpenRunFile(ctx context.Context, p access.Principal, runID, na
 	if !found {
 		return files.FileInfo{}, nil, files.NoSuchFile()
 	}
-	content, err := e.openValue(ctx, r.id, files.ValueOf(file))
+	content, err := svc.openValue(ctx, r.id, files.ValueOf(file))
 	if errors.Is(err, files.ErrNotAFile) {
 		err = fault.New(fault.NotFound, "this attachment has no content: it came from no file field, load or save")
 	}

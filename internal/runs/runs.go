@@ -20,17 +20,17 @@ import (
 )
 
 // holdRun holds a run that p started or that lies in p's scope. Any other looks as if it did not exist.
-func (e *Service) holdRun(ctx context.Context, p access.Principal, runID string) (*liveRun, error) {
-	return loaded(e.holdRunAsIs(ctx, p, runID))
+func (svc *Service) holdRun(ctx context.Context, p access.Principal, runID string) (*liveRun, error) {
+	return loaded(svc.holdRunAsIs(ctx, p, runID))
 }
 
 // holdRunAsIs is holdRun for those who can do without the run's rule sets.
-func (e *Service) holdRunAsIs(ctx context.Context, p access.Principal, runID string) (*liveRun, error) {
+func (svc *Service) holdRunAsIs(ctx context.Context, p access.Principal, runID string) (*liveRun, error) {
 	id, err := uuid.Parse(strings.TrimSpace(runID))
 	if err != nil {
 		return nil, errNoSuchRun()
 	}
-	r, err := e.holdAsIs(ctx, id)
+	r, err := svc.holdAsIs(ctx, id)
 	if err == nil && (!r.state.Started() || !r.startedBy(p) && !p.Reaches(r.state.Ruleset)) {
 		r.release()
 		return nil, errNoSuchRun()
@@ -39,8 +39,8 @@ func (e *Service) holdRunAsIs(ctx context.Context, p access.Principal, runID str
 }
 
 // holdReadable holds a run that p may read. It may lack its rule sets.
-func (e *Service) holdReadable(ctx context.Context, p access.Principal, runID string) (*liveRun, error) {
-	r, err := e.holdRunAsIs(ctx, p, runID)
+func (svc *Service) holdReadable(ctx context.Context, p access.Principal, runID string) (*liveRun, error) {
+	r, err := svc.holdRunAsIs(ctx, p, runID)
 	if err == nil && !r.readableBy(p) {
 		r.release()
 		return nil, errNoSuchRun()
@@ -52,8 +52,8 @@ func errNoSuchRun() error { return fault.New(fault.NotFound, "there is no such r
 
 // Run returns a run's result. It first waits, for up to 50 s, until the run has
 // ended or has stopped somewhere new.
-func (e *Service) Run(ctx context.Context, p access.Principal, runID string, wait time.Duration) (Result, error) {
-	r, err := e.holdReadable(ctx, p, runID)
+func (svc *Service) Run(ctx context.Context, p access.Principal, runID string, wait time.Duration) (Result, error) {
+	r, err := svc.holdReadable(ctx, p, runID)
 	if err != nil {
 		return Result{}, err
 	}
@@ -79,8 +79,8 @@ type RunDetail struct {
 }
 
 // RunDetail returns a run with its starter, context and attachments.
-func (e *Service) RunDetail(ctx context.Context, p access.Principal, runID string) (RunDetail, error) {
-	r, err := e.holdReadable(ctx, p, runID)
+func (svc *Service) RunDetail(ctx context.Context, p access.Principal, runID string) (RunDetail, error) {
+	r, err := svc.holdReadable(ctx, p, runID)
 	if err != nil {
 		return RunDetail{}, err
 	}
@@ -100,8 +100,8 @@ func (e *Service) RunDetail(ctx context.Context, p access.Principal, runID strin
 }
 
 // Cancel ends a run and closes its links. A token may cancel only the runs that it started.
-func (e *Service) Cancel(ctx context.Context, p access.Principal, runID string) (Result, error) {
-	r, err := e.holdReadable(ctx, p, runID)
+func (svc *Service) Cancel(ctx context.Context, p access.Principal, runID string) (Result, error) {
+	r, err := svc.holdReadable(ctx, p, runID)
 	if err != nil {
 		return Result{}, err
 	}
@@ -116,11 +116,11 @@ func (e *Service) Cancel(ctx context.Context, p access.Principal, runID string) 
 }
 
 // Retry resumes a run that failed or timed out, at the action where it did, and waits as [Service.Start] does.
-func (e *Service) Retry(ctx context.Context, p access.Principal, runID string) (Result, error) {
+func (svc *Service) Retry(ctx context.Context, p access.Principal, runID string) (Result, error) {
 	if err := permit.Admin(p, "retry a run"); err != nil {
 		return Result{}, err
 	}
-	r, err := e.holdRun(ctx, p, runID)
+	r, err := svc.holdRun(ctx, p, runID)
 	if err != nil {
 		return Result{}, err
 	}
@@ -132,11 +132,11 @@ func (e *Service) Retry(ctx context.Context, p access.Principal, runID string) (
 }
 
 // Hear is told of each commit of a cluster's log, in order.
-func (e *Service) Hear(c eventlog.Commit) {
-	e.claims.hear(c)
+func (svc *Service) Hear(c eventlog.Commit) {
+	svc.claims.hear(c)
 	if id, isRun := journal.RunOfStream(c.Stream); isRun {
-		e.scheduler.Changed(c.Stream, scheduler.Party{}, nil)
-		if r := e.live.inUse(id); r != nil {
+		svc.scheduler.Changed(c.Stream, scheduler.Party{}, nil)
+		if r := svc.live.inUse(id); r != nil {
 			r.heard.Store(c.Version)
 			r.changed.Fire()
 		}

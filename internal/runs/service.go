@@ -84,10 +84,10 @@ func New(h *host.Host, p Parts) *Service {
 }
 
 // Drain makes every call that waits for a run return its result so far, now and from now on.
-func (s *Service) Drain() { s.drain() }
+func (svc *Service) Drain() { svc.drain() }
 
 // Close drains, and records the replies that have been written. It comes before the scheduler stops.
-func (s *Service) Close() {
-	s.drain()
-	s.replies.close()
+func (svc *Service) Close() {
+	svc.drain()
+	svc.replies.close()
 }

@@ -42,18 +42,18 @@ type launch struct {
 }
 
 // Start starts a run, and returns when it pauses, waits or ends, or after 50 s as running.
-func (e *Service) Start(ctx context.Context, p access.Principal, request StartRequest) (Result, error) {
-	result, err := e.start(ctx, p, request)
+func (svc *Service) Start(ctx context.Context, p access.Principal, request StartRequest) (Result, error) {
+	result, err := svc.start(ctx, p, request)
 	if errors.Is(err, eventlog.ErrErased) {
 		err = fault.New(fault.Conflict, "the run with this key has ended and was erased").WithHint("Use another key.")
 	}
 	return result, err
 }
 
-func (e *Service) start(ctx context.Context, p access.Principal, request StartRequest) (Result, error) {
+func (svc *Service) start(ctx context.Context, p access.Principal, request StartRequest) (Result, error) {
 	switch {
 	case !p.Reaches(request.Ruleset):
-		return Result{}, e.catalog.Latest().NoSuchRuleset(p, request.Ruleset)
+		return Result{}, svc.catalog.Latest().NoSuchRuleset(p, request.Ruleset)
 	case !p.CanStart(request.Ruleset):
 		return Result{}, fault.New(fault.Forbidden, "this token's tools do not include starting %s", request.Ruleset)
 	case len(request.IdempotencyKey) > maxKeyBytes:
@@ -78,25 +78,25 @@ func (e *Service) start(ctx context.Context, p access.Principal, request StartRe
 	}
 	// A repeat is answered even if the rule set has since changed or gone.
 	if request.IdempotencyKey != "" || call != nil && call.Joined() {
-		if result, err := e.rejoin(ctx, p, id, digest, patience); err != nil || result.RunID != "" {
+		if result, err := svc.rejoin(ctx, p, id, digest, patience); err != nil || result.RunID != "" {
 			return result, err
 		}
 	}
-	en, err := e.catalog.Entry(ctx, p, request.Ruleset)
+	en, err := svc.catalog.Entry(ctx, p, request.Ruleset)
 	if err != nil {
 		return Result{}, err
 	}
-	l, err := e.plan(ctx, p, en, inputs, id)
+	l, err := svc.plan(ctx, p, en, inputs, id)
 	if err != nil {
 		return Result{}, err
 	}
 	l.start.Request = digest
-	return e.launchAndSettle(ctx, p, l, patience)
+	return svc.launchAndSettle(ctx, p, l, patience)
 }
 
 // rejoin returns the result of an earlier start, or the zero result if there was none.
-func (e *Service) rejoin(ctx context.Context, p access.Principal, id uuid.UUID, digest string, patience time.Duration) (Result, error) {
-	r, err := e.hold(ctx, id)
+func (svc *Service) rejoin(ctx context.Context, p access.Principal, id uuid.UUID, digest string, patience time.Duration) (Result, error) {
+	r, err := svc.hold(ctx, id)
 	if err != nil {
 		return Result{}, err
 	}
@@ -116,14 +116,20 @@ func errKeyReused() error {
 
 // plan checks a start against a rule set. The run gets the given id,
 // unless the rule set has a key or the id is zero.
-func (e *Service) plan(ctx context.Context, p access.Principal, entry *catalog.Entry, inputs map[string]any, id uuid.UUID) (launch, error) {
+func (svc *Service) plan(
+	ctx context.Context,
+	p access.Principal,
+	entry *catalog.Entry,
+	inputs map[string]any,
+	id uuid.UUID,
+) (launch, error) {
 	err := entry.Unstartable()
 	if err != nil {
 		return launch{}, err
 	}
 	l := launch{id: id, rulesets: entry.Closure}
 	l.start.Origin = run.Origin{Ruleset: entry.Set.Name, Version: entry.Set.Version, Versions: entry.Callees, StartedBy: p.Actor}
-	if inputs, l.contents, err = e.files.AdmitFiles(ctx, entry.Set.Inputs, inputs); err == nil {
+	if inputs, l.contents, err = svc.files.AdmitFiles(ctx, entry.Set.Inputs, inputs); err == nil {
 		l.start.Inputs, err = entry.Set.Inputs.Validate(ctx, inputs, nil)
 	}
 	if err != nil {
@@ -152,8 +158,8 @@ func keyedID(ctx context.Context, rs *ruleset.RuleSet, inputs map[string]any) (u
 }
 
 // holdLaunched starts a run unless it exists, and reports which.
-func (e *Service) holdLaunched(ctx context.Context, l launch) (r *liveRun, existed bool, err error) {
-	if r, err = e.hold(ctx, l.id); err != nil {
+func (svc *Service) holdLaunched(ctx context.Context, l launch) (r *liveRun, existed bool, err error) {
+	if r, err = svc.hold(ctx, l.id); err != nil {
 		return nil, false, err
 	}
 	err = r.change(ctx, func() (proposal, error) {
@@ -171,15 +177,16 @@ func (e *Service) holdLaunched(ctx context.Context, l launch) (r *liveRun, exist
 	return r, existed, nil
 }
 
-func (e *Service) launchAndSettle(ctx context.Context, p access.Principal, l launch, patience time.Duration) (Result, error) {
-	r, existed, err := e.holdLaunched(ctx, l)
+func (svc *Service) launchAndSettle(ctx context.Context, p access.Principal, l launch, patience time.Duration) (Result, error) {
+	r, existed, err := svc.holdLaunched(ctx, l)
 	if err != nil {
 		return Result{}, err
 	}
 	defer r.release()
 	switch {
 	case existed && l.keyed && !r.readableBy(p):
-		return Result{}, fault.New(fault.Conflict, "someone else has already started a run with this key").WithHint("Ask an administrator about that run.")
+		return Result{}, fault.New(fault.Conflict, "someone else has already started a run with this key").
+			WithHint("Ask an administrator about that run.")
 	case existed && !l.keyed && r.state.Request != l.start.Request:
 		return Result{}, errKeyReused()
 	}
@@ -187,13 +194,20 @@ func (e *Service) launchAndSettle(ctx context.Context, p access.Principal, l lau
 }
 
 // StartFor starts a run for a trigger, unless one has that id, and does not wait for it. hops counts the runs that led to it.
-func (e *Service) StartFor(ctx context.Context, by access.Actor, hops int, en *catalog.Entry, inputs map[string]any, id uuid.UUID) (uuid.UUID, error) {
-	l, err := e.plan(ctx, access.Operator(), en, inputs, id) // a trigger reaches its own rule set, and has no other right
+func (svc *Service) StartFor(
+	ctx context.Context,
+	by access.Actor,
+	hops int,
+	en *catalog.Entry,
+	inputs map[string]any,
+	id uuid.UUID,
+) (uuid.UUID, error) {
+	l, err := svc.plan(ctx, access.Operator(), en, inputs, id) // a trigger reaches its own rule set, and has no other right
 	if err != nil {
 		return uuid.Nil, err
 	}
 	l.start.StartedBy, l.start.Hops = by, hops
-	r, _, err := e.holdLaunched(ctx, l)
+	r, _, err := svc.holdLaunched(ctx, l)
 	if errors.Is(err, eventlog.ErrErased) { // a repeat, of a run that is gone
 		return l.id, nil
 	}

@@ -15,7 +15,7 @@ func (r *liveRun) whyStuck(p access.Principal, status Status) string {
 	if status == Cancelled {
 		return ""
 	}
-	return wordTrouble(p, cmp.Or(r.unloaded, r.engine.scheduler.TroubleOf(journal.RunStream(r.id))))
+	return wordTrouble(p, cmp.Or(r.unloaded, r.service.scheduler.TroubleOf(journal.RunStream(r.id))))
 }
 
 // wordTrouble gives only an administrator the cause, which may quote a rule set or name a file.
@@ -36,7 +36,7 @@ func (r *liveRun) loadRulesets(ctx context.Context) (err error) {
 	if !r.state.Started() || r.rulesets != nil {
 		return nil
 	}
-	r.rulesets, err = r.engine.catalog.Pinned(ctx, r.state.Origin)
+	r.rulesets, err = r.service.catalog.Pinned(ctx, r.state.Origin)
 	if r.unloaded = nil; err != nil && fault.From(err).Code == fault.Internal {
 		r.unloaded, err = err, nil
 	}

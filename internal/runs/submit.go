@@ -31,8 +31,8 @@ type Submission struct {
 
 // Submit answers the form behind a link, and waits as [Service.Start] does. A later
 // use of a many-use link returns the result of the run that it started.
-func (e *Service) Submit(ctx context.Context, p access.Principal, link string, s Submission) (Result, error) {
-	r, err := e.holdAnswered(ctx, p, link, s)
+func (svc *Service) Submit(ctx context.Context, p access.Principal, link string, s Submission) (Result, error) {
+	r, err := svc.holdAnswered(ctx, p, link, s)
 	if err != nil {
 		return Result{}, err
 	}
@@ -44,7 +44,7 @@ func (e *Service) Submit(ctx context.Context, p access.Principal, link string, s
 }
 
 // holdAnswered commits a submission, unless it is a repeat, and holds the run that it resumed.
-func (e *Service) holdAnswered(ctx context.Context, p access.Principal, link string, s Submission) (*liveRun, error) {
+func (svc *Service) holdAnswered(ctx context.Context, p access.Principal, link string, s Submission) (*liveRun, error) {
 	if len(s.ID) > maxKeyBytes {
 		return nil, fault.New(fault.TooLarge, "a submission id has at most %d bytes", maxKeyBytes)
 	}
@@ -58,7 +58,7 @@ func (e *Service) holdAnswered(ctx context.Context, p access.Principal, link str
 	} else if call := callIn(ctx); call != nil {
 		command.Key = call.deed.String()
 	}
-	r, claim, err := e.holdLinked(ctx, link)
+	r, claim, err := svc.holdLinked(ctx, link)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (e *Service) holdAnswered(ctx context.Context, p access.Principal, link str
 	if i := slices.IndexFunc(r.state.Forks, func(f run.Fork) bool { return f.Run == linked }); i >= 0 {
 		return r.holdBranch(ctx, r.state.Forks[i])
 	}
-	return e.hold(ctx, linked)
+	return svc.hold(ctx, linked)
 }
 
 // proposeAnswer also names the linked run, if this is a later use of the link.
@@ -95,7 +95,7 @@ func (r *liveRun) proposeAnswer(ctx context.Context, link forms.Link, command ru
 	if err := cmp.Or(f.UsableBy(command.By, journal.Now()), f.Admits(command.By)); err != nil {
 		return next, linked, err
 	}
-	command.Values, next.contents, err = r.engine.files.AdmitFiles(ctx, f.Step(r.rulesets).Fields.With(f.Settings), command.Values)
+	command.Values, next.contents, err = r.service.files.AdmitFiles(ctx, f.Step(r.rulesets).Fields.With(f.Settings), command.Values)
 	if err != nil {
 		return next, linked, fault.From(err)
 	}
@@ -107,8 +107,8 @@ func (r *liveRun) proposeAnswer(ctx context.Context, link forms.Link, command ru
 }
 
 // CheckCallback refuses a link that is no receive's, so that a body need not be read for it.
-func (e *Service) CheckCallback(ctx context.Context, link string) error {
-	r, claim, err := e.holdLinked(ctx, link)
+func (svc *Service) CheckCallback(ctx context.Context, link string) error {
+	r, claim, err := svc.holdLinked(ctx, link)
 	if err != nil {
 		return err
 	}
@@ -118,12 +118,12 @@ func (e *Service) CheckCallback(ctx context.Context, link string) error {
 }
 
 // Deliver resumes a run that waits in a receive. The link is all the proof that the caller needs.
-func (e *Service) Deliver(ctx context.Context, link string, body any) error {
+func (svc *Service) Deliver(ctx context.Context, link string, body any) error {
 	body, err := expr.Normalize(body)
 	if err != nil {
 		return fault.New(fault.InvalidValues, "%v", err)
 	}
-	r, claim, err := e.holdLinked(ctx, link)
+	r, claim, err := svc.holdLinked(ctx, link)
 	if err != nil {
 		return err
 	}

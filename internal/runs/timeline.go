@@ -39,13 +39,13 @@ type FrameContext struct {
 
 // Timeline calls each for a run's events from a number on, until it returns false.
 // Its cost follows the number of the last event given, not the run's length.
-func (e *Service) Timeline(ctx context.Context, p access.Principal, runID string, from int, each func(TimelineEntry) bool) error {
+func (svc *Service) Timeline(ctx context.Context, p access.Principal, runID string, from int, each func(TimelineEntry) bool) error {
 	id, err := inspectable(p, runID)
 	if err != nil {
 		return err
 	}
 	var read map[string]any // a rule's event also holds its writes, so what it read is taken beforehand
-	return e.retraceWith(ctx, id, func(m turn) {
+	return svc.retraceWith(ctx, id, func(m turn) {
 		if m.number >= from && m.run.unloaded == nil {
 			read = m.read()
 		}
@@ -71,12 +71,12 @@ func (e *Service) Timeline(ctx context.Context, p access.Principal, runID string
 }
 
 // ContextAt returns the contexts of a run just after one of its events, outermost first.
-func (e *Service) ContextAt(ctx context.Context, p access.Principal, runID string, number int) (contexts []FrameContext, err error) {
+func (svc *Service) ContextAt(ctx context.Context, p access.Principal, runID string, number int) (contexts []FrameContext, err error) {
 	id, err := inspectable(p, runID)
 	if err != nil {
 		return nil, err
 	}
-	err = e.retrace(ctx, id, func(m turn) (bool, error) {
+	err = svc.retrace(ctx, id, func(m turn) (bool, error) {
 		if m.number == number {
 			for _, f := range m.run.state.Frames {
 				contexts = append(contexts, FrameContext{f.Ruleset, f.Secrets.Mask(m.run.rulesets[f.Ruleset], f.Context)})
@@ -110,8 +110,8 @@ type turn struct {
 }
 
 // retrace folds a private copy of a run, so it holds up nobody, and calls after once each event is applied.
-func (e *Service) retrace(ctx context.Context, id uuid.UUID, after func(turn) (more bool, _ error)) error {
-	return e.retraceWith(ctx, id, func(turn) {}, func(m turn) (bool, error) {
+func (svc *Service) retrace(ctx context.Context, id uuid.UUID, after func(turn) (more bool, _ error)) error {
+	return svc.retraceWith(ctx, id, func(turn) {}, func(m turn) (bool, error) {
 		if m.run.unloaded != nil {
 			return false, m.run.unloaded
 		}
@@ -120,13 +120,13 @@ func (e *Service) retrace(ctx context.Context, id uuid.UUID, after func(turn) (m
 }
 
 // retraceWith loads one commit at a time: most callers stop long before the end. The run may lack its rule sets.
-func (e *Service) retraceWith(ctx context.Context, id uuid.UUID, before func(turn), after func(turn) (bool, error)) error {
-	if _, err := e.Journal.Log.Sync(ctx); err != nil {
+func (svc *Service) retraceWith(ctx context.Context, id uuid.UUID, before func(turn), after func(turn) (bool, error)) error {
+	if _, err := svc.Journal.Log.Sync(ctx); err != nil {
 		return journal.Refusal(err)
 	}
-	r := &liveRun{engine: e, id: id, state: &run.State{ID: id}}
+	r := &liveRun{service: svc, id: id, state: &run.State{ID: id}}
 	for {
-		commits, err := e.Journal.Log.Load(ctx, journal.RunStream(id), r.version, 1)
+		commits, err := svc.Journal.Log.Load(ctx, journal.RunStream(id), r.version, 1)
 		if len(commits) == 0 {
 			if err == nil && r.version == 0 {
 				return errNoSuchRun()

@@ -30,6 +30,7 @@ const (
 	outlinesView = "outlines"
 )
 
+// The layout of the views' rows.
 const (
 	RunRankBytes, FormRankBytes = 8, 8 + 16 + 4
 	// AnswersOffset is where the answers start in a value of runsView.
@@ -62,7 +63,7 @@ type Summary struct {
 	StartedAt int64      `json:"a"`
 	// Due holds the time of each job: 0 is the run's tick, and any other is an effect.
 	Due      map[int]int64        `json:"d,omitempty"`
-	Forms    []ListedForm        `json:"f,omitempty"`
+	Forms    []ListedForm         `json:"f,omitempty"`
 	Accepted []standingAcceptance `json:"k,omitempty"`
 	Answers  answerTally          `json:"n,omitzero"`
 	Calls    []recentCall         `json:"c,omitempty"`
@@ -70,6 +71,7 @@ type Summary struct {
 	Held     bool                 `json:"h,omitempty"`
 }
 
+// A ListedForm is an open form in a [Summary].
 type ListedForm struct {
 	Pause      int      `json:"p"`
 	ExpiresAt  int64    `json:"e"`
@@ -93,7 +95,12 @@ func (r *liveRun) summarize() Summary {
 		if f.Machine {
 			continue
 		}
-		form := ListedForm{Pause: f.Pause, ExpiresAt: listedDeadline(f), WaitingFor: f.WaitingFor(), OpenedAfter: r.tally.openedAt[f.Pause] - sum.StartedAt}
+		form := ListedForm{
+			Pause:       f.Pause,
+			ExpiresAt:   listedDeadline(f),
+			WaitingFor:  f.WaitingFor(),
+			OpenedAfter: r.tally.openedAt[f.Pause] - sum.StartedAt,
+		}
 		form.HandedOver = f.HandedOver
 		if f.AllowAgents {
 			form.Traits += allowsAgents

@@ -13,10 +13,10 @@ import (
 )
 
 // work does a job of a run, if it is still due.
-func (e *Service) work(ctx context.Context, t *scheduler.Task) error {
+func (svc *Service) work(ctx context.Context, t *scheduler.Task) error {
 	j := t.Job
 	id, _ := journal.RunOfStream(j.Stream) // no run has the zero id
-	r, err := e.holdAsIs(ctx, id)
+	r, err := svc.holdAsIs(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (e *Service) work(ctx context.Context, t *scheduler.Task) error {
 		return r.unloaded
 	}
 	if p, needed := r.placeFor(ctx, j.Number); needed {
-		if err := e.scheduler.Enter(t, p); err != nil {
+		if err := svc.scheduler.Enter(t, p); err != nil {
 			return err
 		}
 	}
@@ -50,10 +50,10 @@ func (r *liveRun) isDue(number int) bool {
 // placeFor returns what a job that is due has to wait its turn for, if anything.
 func (r *liveRun) placeFor(ctx context.Context, number int) (_ scheduler.Place, needed bool) {
 	if number == 0 {
-		return r.engine.pacer.WaitingRoom(r.party()), r.engine.pacer.Crowded(r.party())
+		return r.service.pacer.WaitingRoom(r.party()), r.service.pacer.Crowded(r.party())
 	}
 	intent := r.state.Effect(number)
-	action := r.engine.actions[intent.Action]
+	action := r.service.actions[intent.Action]
 	if action.Destination == nil {
 		return scheduler.Place{}, false
 	}
@@ -83,7 +83,7 @@ func (r *liveRun) tick(ctx context.Context) error {
 // holdBranch returns the run of a later use of r's link, which it starts unless it exists.
 // A linked run never holds the run that it came from, so the two locks cannot deadlock.
 func (r *liveRun) holdBranch(ctx context.Context, fork run.Fork) (*liveRun, error) {
-	linked, err := r.engine.hold(ctx, fork.Run)
+	linked, err := r.service.hold(ctx, fork.Run)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ type Upkeep struct {
 	Retention time.Duration
 }
 
-// RewriteNATS is the [workflow.FeedRewriter] of the embedded NATS server.
+// RewriteNATS is the [upkeep.FeedRewriter] of the embedded NATS server.
 func RewriteNATS(ctx context.Context, dir string, erase func(*nats.Conn) error) error {
 	return broker.Rewrite(ctx, filepath.Join(dir, "nats"), erase)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
+// What the streams of schedules are named after.
 const (
 	scheduleKind = "schedule"
 	StreamPrefix = scheduleKind + "/"
@@ -31,10 +32,11 @@ type schedule struct {
 	Revision uint64 `json:"revision"`
 }
 
-func (e *Service) schedules() journal.Records[schedule] {
-	return journal.Records[schedule]{Journal: e.Journal, Kind: scheduleKind}
+func (svc *Service) schedules() journal.Records[schedule] {
+	return journal.Records[schedule]{Journal: svc.Journal, Kind: scheduleKind}
 }
 
+// Rows derives the views of a schedule's stream.
 func Rows(c eventlog.Commit) []eventlog.Row {
 	var s schedule
 	if json.Unmarshal(c.Summary, &s) != nil {
@@ -66,8 +68,8 @@ func cronsOf(en *catalog.Entry) map[string]*ruleset.Trigger {
 }
 
 // reconcileSchedules advances each schedule that exists or should, as a job of its own.
-func (e *Service) reconcileSchedules(ctx context.Context) error {
-	c, err := e.catalog.Current(ctx)
+func (svc *Service) reconcileSchedules(ctx context.Context) error {
+	c, err := svc.catalog.Current(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,7 +77,7 @@ func (e *Service) reconcileSchedules(ctx context.Context) error {
 	for _, en := range c.Entries {
 		maps.Copy(keys, cronsOf(en))
 	}
-	err = e.schedules().Scan(ctx, "", "", func(key string, _ *schedule) bool {
+	err = svc.schedules().Scan(ctx, "", "", func(key string, _ *schedule) bool {
 		keys[key] = nil
 		return true
 	})
@@ -84,19 +86,19 @@ func (e *Service) reconcileSchedules(ctx context.Context) error {
 	}
 	for key := range keys {
 		stream := StreamPrefix + key
-		e.scheduler.Changed(stream, scheduleParty(stream), scheduler.DueNow)
+		svc.scheduler.Changed(stream, scheduleParty(stream), scheduler.DueNow)
 	}
 	return nil
 }
 
 // advanceSchedule brings a schedule up to the catalog and the clock. Of the times
 // that have passed, only the latest starts a run.
-func (e *Service) advanceSchedule(ctx context.Context, key string) error {
+func (svc *Service) advanceSchedule(ctx context.Context, key string) error {
 	name, _, _ := strings.Cut(key, "/")
 	change := journal.Change{Type: "schedule.changed", By: access.Actor{Kind: access.KindTrigger, Name: "cron"}}
-	advanced, err := e.schedules().Update(ctx, key, change, func(old *schedule) (*schedule, error) {
+	advanced, err := svc.schedules().Update(ctx, key, change, func(old *schedule) (*schedule, error) {
 		now := time.Now() // before the catalog, so that the trigger was in service at any time that is due
-		c, err := e.catalog.Current(ctx)
+		c, err := svc.catalog.Current(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -124,28 +126,28 @@ func (e *Service) advanceSchedule(ctx context.Context, key string) error {
 			// The run comes first: after a crash between the two commits, its id is derived again.
 			// Its now is the due time, so that every node and every try makes the same inputs, and so the same key.
 			id := key + "@" + strconv.FormatInt(due.Unix(), 10)
-			_, err = e.fire(ctx, en, t, occurrence{source: "cron", values: expr.Values{"now": due.UTC()}, id: id})
+			_, err = svc.fire(ctx, en, t, occurrence{source: "cron", values: expr.Values{"now": due.UTC()}, id: id})
 		}
 		if err != nil && !transient(err) {
-			e.Logger().Error("a schedule started no run", "ruleset", name, "due", due, "error", err)
+			svc.Logger().Error("a schedule started no run", "ruleset", name, "due", due, "error", err)
 			err = nil
 		}
 		return &schedule{next, en.Revision}, err
 	})
 	if stream := StreamPrefix + key; err == nil && advanced != nil {
-		e.scheduler.Changed(stream, scheduleParty(stream), map[int]int64{0: advanced.Next.UnixMilli()})
+		svc.scheduler.Changed(stream, scheduleParty(stream), map[int]int64{0: advanced.Next.UnixMilli()})
 	}
 	return err
 }
 
 // FollowCatalog reconciles the schedules with each catalog.
-func (e *Service) FollowCatalog() {
+func (svc *Service) FollowCatalog() {
 	for {
-		changed := e.catalog.Changed()
-		e.scheduler.Changed(catalog.Stream, scheduler.Party{}, scheduler.DueNow)
+		changed := svc.catalog.Changed()
+		svc.scheduler.Changed(catalog.Stream, scheduler.Party{}, scheduler.DueNow)
 		select {
 		case <-changed:
-		case <-e.Open.Done():
+		case <-svc.Open.Done():
 			return
 		}
 	}

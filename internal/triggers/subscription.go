@@ -27,11 +27,12 @@ type Subscription struct {
 	Paused bool
 }
 
-// Subscriptions lists what to pass to [Service.Consume], until [Service.CatalogChanged].
-func (e *Service) Subscriptions() (all []Subscription) {
-	for _, en := range e.catalog.Latest().ReachedBy(access.Operator()) {
+// Subscriptions lists what to pass to [Service.Consume], until [Service.Changed].
+func (svc *Service) Subscriptions() (all []Subscription) {
+	for _, en := range svc.catalog.Latest().ReachedBy(access.Operator()) {
 		for _, t := range en.Set.Triggers {
-			if s := (Subscription{en.Set.Name, t.Subject, en.ChangedAt, en.Unstartable() != nil}); s.Subject != "" && !slices.Contains(all, s) {
+			if s := (Subscription{en.Set.Name, t.Subject, en.ChangedAt, en.Unstartable() != nil}); s.Subject != "" &&
+				!slices.Contains(all, s) {
 				all = append(all, s)
 			}
 		}
@@ -44,8 +45,8 @@ func (e *Service) Subscriptions() (all []Subscription) {
 //
 // Nil means that the message is dealt with: its run is committed, no condition held, or it
 // can never start a run, which is logged. After an error, offer the message again.
-func (e *Service) Consume(ctx context.Context, s Subscription, message *nats.Msg, position string) error {
-	en, err := e.catalog.Entry(ctx, access.Operator(), s.Ruleset)
+func (svc *Service) Consume(ctx context.Context, s Subscription, message *nats.Msg, position string) error {
+	en, err := svc.catalog.Entry(ctx, access.Operator(), s.Ruleset)
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func (e *Service) Consume(ctx context.Context, s Subscription, message *nats.Msg
 	for _, t := range en.Set.Triggers {
 		if matchesSubject(t.Subject, message.Subject) && started == uuid.Nil && (err == nil || line == 0) {
 			if line, s.Subject = t.Line, t.Subject; err == nil {
-				started, err = e.fire(ctx, en, t, o)
+				started, err = svc.fire(ctx, en, t, o)
 			}
 		}
 	}
@@ -86,7 +87,7 @@ func (e *Service) Consume(ctx context.Context, s Subscription, message *nats.Msg
 	case line == 0 || unreadable || refusal.Code == fault.InvalidValues: // an expression's error quotes no value
 		about = append(about, "cause", refusal.Message)
 	}
-	e.Logger().Warn("dropped a NATS message that cannot start a run", about...)
+	svc.Logger().Warn("dropped a NATS message that cannot start a run", about...)
 	return nil
 }
 

@@ -39,9 +39,9 @@ func (o occurrence) hops() int {
 // fire starts a run for an occurrence, unless it has one, and returns the run's
 // id. That is zero if the trigger's condition does not hold.
 // The run is of the trigger's own version, even if another has been published since.
-func (e *Service) fire(ctx context.Context, en *catalog.Entry, t *ruleset.Trigger, o occurrence) (uuid.UUID, error) {
+func (svc *Service) fire(ctx context.Context, en *catalog.Entry, t *ruleset.Trigger, o occurrence) (uuid.UUID, error) {
 	rs := en.Set
-	f, err := e.readOccurrence(ctx, rs, t, o)
+	f, err := svc.readOccurrence(ctx, rs, t, o)
 	if err != nil {
 		if ctx.Err() != nil {
 			return uuid.Nil, journal.Refusal(ctx.Err())
@@ -51,7 +51,7 @@ func (e *Service) fire(ctx context.Context, en *catalog.Entry, t *ruleset.Trigge
 	if f == nil {
 		return uuid.Nil, nil
 	}
-	return e.runs.StartFor(ctx, f.by, o.hops(), en, f.inputs, f.id)
+	return svc.runs.StartFor(ctx, f.by, o.hops(), en, f.inputs, f.id)
 }
 
 // transient reports whether fire failed through the server's fault, so that it may succeed later.
@@ -67,11 +67,11 @@ type firing struct {
 	inputs map[string]any
 }
 
-func (e *Service) readOccurrence(ctx context.Context, rs *ruleset.RuleSet, t *ruleset.Trigger, o occurrence) (*firing, error) {
+func (svc *Service) readOccurrence(ctx context.Context, rs *ruleset.RuleSet, t *ruleset.Trigger, o occurrence) (*firing, error) {
 	ctx, cancel := context.WithTimeout(ctx, rs.Timeout)
 	defer cancel()
 	vars := map[string]any{}
-	for name, value := range e.Vars {
+	for name, value := range svc.Vars {
 		vars[name] = value
 	}
 	scope := expr.Values{"now": journal.Now(), "vars": vars}

@@ -31,8 +31,8 @@ type WebhookResult struct {
 
 // Webhook starts a run if the signature and the condition of a rule set's webhook
 // trigger hold. A repeated delivery returns the first run.
-func (e *Service) Webhook(ctx context.Context, name string, header http.Header, body []byte) (WebhookResult, error) {
-	c, err := e.catalog.Current(ctx)
+func (svc *Service) Webhook(ctx context.Context, name string, header http.Header, body []byte) (WebhookResult, error) {
+	c, err := svc.catalog.Current(ctx)
 	if err != nil {
 		return WebhookResult{}, err
 	}
@@ -44,7 +44,7 @@ func (e *Service) Webhook(ctx context.Context, name string, header http.Header, 
 		return WebhookResult{}, fault.New(fault.NotFound, "there is no such webhook")
 	}
 	t := en.Set.Triggers[i]
-	delivery, ok := verifyWebhook(t.Webhook.Signature, e.Secrets[t.Webhook.Secret], header, body)
+	delivery, ok := verifyWebhook(t.Webhook.Signature, svc.Secrets[t.Webhook.Secret], header, body)
 	if !ok {
 		return WebhookResult{}, fault.New(fault.Unauthorized, "the signature is missing, wrong or too old").
 			WithHint("Sign the body with the secret that the rule set's trigger names.")
@@ -57,9 +57,10 @@ func (e *Service) Webhook(ctx context.Context, name string, header http.Header, 
 	}
 	value, err := expr.ParseJSON(body)
 	if err != nil {
-		return WebhookResult{}, fault.New(fault.Malformed, "the body is not JSON: %v", err).WithHint("Set the webhook's content type to application/json.")
+		return WebhookResult{}, fault.New(fault.Malformed, "the body is not JSON: %v", err).
+			WithHint("Set the webhook's content type to application/json.")
 	}
-	id, err := e.fire(ctx, en, t, occurrence{"webhook", expr.Values{"body": value, "headers": headerValues(header)}, delivery})
+	id, err := svc.fire(ctx, en, t, occurrence{"webhook", expr.Values{"body": value, "headers": headerValues(header)}, delivery})
 	if id == uuid.Nil {
 		return WebhookResult{Skipped: err == nil}, err
 	}
@@ -87,7 +88,10 @@ func verifyWebhook(scheme, secret string, header http.Header, body []byte) (deli
 		key = []byte(secret)
 	}
 	expected := "v1," + base64.StdEncoding.EncodeToString(signBody(key, delivery+"."+timestamp+".", body))
-	return delivery, slices.ContainsFunc(strings.Fields(header.Get("Webhook-Signature")), func(given string) bool { return host.SameSecret(given, expected) })
+	return delivery, slices.ContainsFunc(
+		strings.Fields(header.Get("Webhook-Signature")),
+		func(given string) bool { return host.SameSecret(given, expected) },
+	)
 }
 
 func signBody(key []byte, prefix string, body []byte) []byte {

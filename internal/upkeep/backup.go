@@ -25,19 +25,19 @@ import (
 
 // Backup returns the log as it is now, the files and the folder's key, as [Restore] reads
 // them. Runs go on meanwhile, however slowly it is read. The caller closes it.
-func (e *Service) Backup(ctx context.Context, p access.Principal) (io.ReadCloser, error) {
+func (svc *Service) Backup(ctx context.Context, p access.Principal) (io.ReadCloser, error) {
 	if err := permit.Admin(p, "make a backup"); err != nil {
 		return nil, err
 	}
-	if e.store == nil {
+	if svc.store == nil {
 		return nil, fault.New(fault.Conflict, "this engine's log is not in its data folder")
 	}
-	if _, err := e.catalog.Current(ctx); err != nil {
+	if _, err := svc.catalog.Current(ctx); err != nil {
 		return nil, err
 	}
-	waiting := e.catalog.WaitingMessages(ctx)
-	e.collector.Sweeping.RLock()
-	backup, err := openBackup(ctx, e.dir, e.store, e.blobs, waiting, nil, e.collector.Sweeping.RUnlock)
+	waiting := svc.catalog.WaitingMessages(ctx)
+	svc.collector.Sweeping.RLock()
+	backup, err := openBackup(ctx, svc.dir, svc.store, svc.blobs, waiting, nil, svc.collector.Sweeping.RUnlock)
 	return backup, journal.Refusal(err)
 }
 
@@ -58,7 +58,15 @@ func Backup(ctx context.Context, dir string, progress host.Progress) (io.ReadClo
 }
 
 // openBackup copies the log to the same disk first, so that a slow reader gets it as of one moment. It calls release in any case.
-func openBackup(ctx context.Context, dir string, store *eventlog.Store, blobs blob.Contents, waiting uint64, progress host.Progress, release func()) (io.ReadCloser, error) {
+func openBackup(
+	ctx context.Context,
+	dir string,
+	store *eventlog.Store,
+	blobs blob.Contents,
+	waiting uint64,
+	progress host.Progress,
+	release func(),
+) (io.ReadCloser, error) {
 	scratch, err := blobs.Scratch()
 	entries := []archive.Entry{{Name: datadir.LogFile, Path: filepath.Join(scratch, datadir.LogFile)}}
 	paths := map[string]string{}
@@ -72,7 +80,10 @@ func openBackup(ctx context.Context, dir string, store *eventlog.Store, blobs bl
 		err = gatherContents(ctx, blobs, scratch, paths)
 	}
 	for _, digest := range slices.Sorted(maps.Keys(paths)) {
-		entries = append(entries, archive.Entry{Name: path.Join(datadir.FilesFolder, strings.TrimPrefix(digest, "sha256:")), Path: paths[digest]})
+		entries = append(
+			entries,
+			archive.Entry{Name: path.Join(datadir.FilesFolder, strings.TrimPrefix(digest, "sha256:")), Path: paths[digest]},
+		)
 	}
 	if err != nil {
 		release()

@@ -84,13 +84,23 @@ func keyToImport(dir string, given []byte) ([]byte, error) {
 	}
 	own, err := datadir.LoadKey(dir)
 	if err == nil && given != nil && !bytes.Equal(own, given) {
-		err = fmt.Errorf("%s has a key of its own, which its links need; leave out --key and FERMATA_KEY, or if its server had this --key, delete %s", dir, path)
+		err = fmt.Errorf(
+			"%s has a key of its own, which its links need; leave out --key and FERMATA_KEY, or if its server had this --key, delete %s",
+			dir,
+			path,
+		)
 	}
 	return own, err
 }
 
 // commits leaves out what a restored backup of a cluster says of objects, if the files are to be sent anew.
-func (i *Import) commits(ctx context.Context, store *eventlog.Store, into *cluster.Import, hasFiles bool, progress eventlog.Progress) error {
+func (i *Import) commits(
+	ctx context.Context,
+	store *eventlog.Store,
+	into *cluster.Import,
+	hasFiles bool,
+	progress eventlog.Progress,
+) error {
 	end, err := store.Sync(ctx)
 	for after := eventlog.Position(0); after < end && err == nil; progress(int64(after), int64(end)) {
 		var page []eventlog.Commit
@@ -154,6 +164,7 @@ type Cluster struct {
 	Replicas int
 }
 
+// Config is what the shared log is opened with. Nodes compare their keys by a digest.
 func (c Cluster) Config(key []byte) cluster.Config {
 	return cluster.Config{Conn: c.Conn, Replicas: c.Replicas, KeyCheck: host.DigestOf("key check", string(key))}
 }

@@ -33,7 +33,7 @@ type Released struct {
 
 // Release lets what a [Restore] held work again. A link then lasts as long as it had left at the time of the backup.
 // If one of the ids is wrong it releases nothing. If it is cut short, it can be repeated.
-func (e *Service) Release(ctx context.Context, p access.Principal, request ReleaseRequest) (result Released, _ error) {
+func (svc *Service) Release(ctx context.Context, p access.Principal, request ReleaseRequest) (result Released, _ error) {
 	if err := permit.Admin(p, "release what is held"); err != nil {
 		return result, err
 	}
@@ -41,16 +41,16 @@ func (e *Service) Release(ctx context.Context, p access.Principal, request Relea
 		return result, fault.From(forms.Errors{"ids": "name 1 to 1,000 things, or ask for all, but not both"})
 	}
 	if !request.All {
-		named, err := e.findNamed(ctx, p, request.IDs)
+		named, err := svc.findNamed(ctx, p, request.IDs)
 		if err == nil {
-			err = e.releaseEach(ctx, p.Actor, named, &result)
+			err = svc.releaseEach(ctx, p.Actor, named, &result)
 		}
 		return result, err
 	}
 	for last := (Held{}); ; {
-		batch, err := e.heldAfter(ctx, last, journal.MaxPageSize)
+		batch, err := svc.heldAfter(ctx, last, journal.MaxPageSize)
 		if err == nil {
-			err = e.releaseEach(ctx, p.Actor, batch, &result)
+			err = svc.releaseEach(ctx, p.Actor, batch, &result)
 		}
 		if err != nil || len(batch) == 0 {
 			return result, err
@@ -60,25 +60,29 @@ func (e *Service) Release(ctx context.Context, p access.Principal, request Relea
 }
 
 // findNamed tells the kinds of id by their shapes.
-func (e *Service) findNamed(ctx context.Context, p access.Principal, ids []string) (named []Held, err error) {
+func (svc *Service) findNamed(ctx context.Context, p access.Principal, ids []string) (named []Held, err error) {
 	for _, id := range ids {
 		id = strings.ToLower(strings.TrimSpace(id))
 		held, found := Held{Kind: heldToken, ID: id}, false
 		switch runID, notRun := uuid.Parse(id); {
 		case strings.Contains(id, "@"):
 			held.Kind = heldUser
-			found, err = e.identity.HasAccount(ctx, id)
+			found, err = svc.identity.HasAccount(ctx, id)
 		case notRun == nil:
-			_, err = e.runs.Run(ctx, p, id, 0)
+			_, err = svc.runs.Run(ctx, p, id, 0)
 			held, found = Held{Kind: heldRun, ID: runID.String()}, err == nil
 		default:
-			found, err = e.identity.ReleasableToken(ctx, id, ids)
+			found, err = svc.identity.ReleasableToken(ctx, id, ids)
 		}
 		if err != nil && !fault.Is(err, fault.NotFound) {
 			return nil, err
 		}
 		if !found {
-			return nil, fault.New(fault.NotFound, "%.254q is no user's address, and the id of no run or live token; nothing was released", id)
+			return nil, fault.New(
+				fault.NotFound,
+				"%.254q is no user's address, and the id of no run or live token; nothing was released",
+				id,
+			)
 		}
 		named = append(named, held)
 	}
@@ -86,26 +90,29 @@ func (e *Service) findNamed(ctx context.Context, p access.Principal, ids []strin
 }
 
 // releaseEach goes kind by kind, so that at no moment does a token work whose owner is held.
-func (e *Service) releaseEach(ctx context.Context, by access.Actor, list []Held, result *Released) error {
+func (svc *Service) releaseEach(ctx context.Context, by access.Actor, list []Held, result *Released) error {
 	var counting sync.Mutex
 	for _, step := range []struct {
 		kind    string
 		release func(ctx context.Context, by access.Actor, id string) (wasHeld bool, _ error)
 		count   *int
-	}{{heldUser, e.identity.ReleaseUser, &result.Users}, {heldToken, e.identity.ReleaseToken, &result.Tokens}, {heldRun, e.runs.ReleaseRun, &result.Runs}} {
-		err := journal.Together(slices.DeleteFunc(slices.Clone(list), func(h Held) bool { return h.Kind != step.kind }), func(h Held) error {
-			wasHeld, err := step.release(ctx, by, h.ID)
-			counting.Lock()
-			defer counting.Unlock()
-			switch {
-			case h.Kind == heldRun && fault.Is(err, fault.Internal):
-				result.Stuck = append(result.Stuck, h.ID)
-				return nil
-			case err == nil && wasHeld:
-				*step.count++
-			}
-			return err
-		})
+	}{{heldUser, svc.identity.ReleaseUser, &result.Users}, {heldToken, svc.identity.ReleaseToken, &result.Tokens}, {heldRun, svc.runs.ReleaseRun, &result.Runs}} {
+		err := journal.Together(
+			slices.DeleteFunc(slices.Clone(list), func(h Held) bool { return h.Kind != step.kind }),
+			func(h Held) error {
+				wasHeld, err := step.release(ctx, by, h.ID)
+				counting.Lock()
+				defer counting.Unlock()
+				switch {
+				case h.Kind == heldRun && fault.Is(err, fault.Internal):
+					result.Stuck = append(result.Stuck, h.ID)
+					return nil
+				case err == nil && wasHeld:
+					*step.count++
+				}
+				return err
+			},
+		)
 		if err != nil {
 			return err
 		}

@@ -97,7 +97,11 @@ func unpack(ctx context.Context, dir string, backup io.Reader, progress host.Pro
 		if !backupEntry.MatchString(name) {
 			return fmt.Errorf("the backup holds %.100q, which is no part of a data folder", name)
 		}
-		f, err := os.OpenFile(filepath.Join(dir, strings.Replace(name, datadir.LogFile, datadir.NewLogFile, 1)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		f, err := os.OpenFile(
+			filepath.Join(dir, strings.Replace(name, datadir.LogFile, datadir.NewLogFile, 1)),
+			os.O_WRONLY|os.O_CREATE|os.O_EXCL,
+			0o600,
+		)
 		if err != nil {
 			return err
 		}

@@ -54,7 +54,13 @@ type verifier struct {
 	users map[string]string
 }
 
-func verify(ctx context.Context, dir string, store *eventlog.Store, progress host.Progress, eachRun func(*run.State, eventlog.Commit)) (Verification, error) {
+func verify(
+	ctx context.Context,
+	dir string,
+	store *eventlog.Store,
+	progress host.Progress,
+	eachRun func(*run.State, eventlog.Commit),
+) (Verification, error) {
 	v := verifier{Verification: Verification{Damage: []string{}, DamagedFiles: []string{}}, eachRun: eachRun, users: map[string]string{}}
 	damage := func(err error) {
 		if len(v.Damage) < 1000 {

@@ -19,6 +19,7 @@ func WithoutPanic(f func() error) (err error) {
 	return f()
 }
 
+// FirstLine is the first line of an error's text.
 func FirstLine(err error) string {
 	line, _, _ := strings.Cut(err.Error(), "\n")
 	return line

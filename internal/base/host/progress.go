@@ -12,6 +12,7 @@ import (
 // Progress hears how far a step of some long work has come. It may be nil.
 type Progress func(step string, done, total int64)
 
+// Of is the progress of one step.
 func (p Progress) Of(step string) eventlog.Progress {
 	return func(done, total int64) {
 		if p != nil {

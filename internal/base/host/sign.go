@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 )
 
+// SameSecret compares in a time that tells nothing of either.
 func SameSecret(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
 // Sign vouches for parts. The first names the purpose, so that no signature serves another.

@@ -18,6 +18,7 @@ func (s *Signal) Next() <-chan struct{} {
 	return s.pending
 }
 
+// Fire wakes all who wait now.
 func (s *Signal) Fire() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

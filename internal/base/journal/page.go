@@ -8,6 +8,7 @@ import (
 	"github.com/fermata/fermata/workflow/fault"
 )
 
+// The sizes of a page.
 const (
 	defaultPageSize = 50
 	MaxPageSize     = 1000
@@ -34,10 +35,17 @@ func (p Page) Parse(size int) (after []byte, limit int, err error) {
 	return after, cmp.Or(p.Limit, defaultPageSize), nil
 }
 
+// CursorAt is the cursor of the page after the row with this key.
 func CursorAt(last []byte) string { return base64.RawURLEncoding.EncodeToString(last) }
 
 // PageOf lists the records under a prefix, as show gives them. It skips those for which show gives false.
-func PageOf[T, Shown any](ctx context.Context, records Records[T], prefix string, page Page, show func(*T) (Shown, bool)) (list []Shown, next string, err error) {
+func PageOf[T, Shown any](
+	ctx context.Context,
+	records Records[T],
+	prefix string,
+	page Page,
+	show func(*T) (Shown, bool),
+) (list []Shown, next string, err error) {
 	after, limit, err := page.Parse(0)
 	if err != nil {
 		return nil, "", err

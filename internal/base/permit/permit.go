@@ -6,6 +6,7 @@ import (
 	"github.com/fermata/fermata/workflow/fault"
 )
 
+// Admin refuses anyone but an administrator. deed ends the sentence "only an administrator can".
 func Admin(p access.Principal, deed string) error {
 	if p.IsAdmin() {
 		return nil
@@ -21,8 +22,10 @@ func Tool(p access.Principal, tool string) error {
 	return fault.New(fault.Forbidden, "this needs a token with the tool %s", tool)
 }
 
+// IsToken reports whether p is the connection token with this id.
 func IsToken(p access.Principal, id string) bool { return p.Kind == access.KindAgent && p.ID == id }
 
+// NoSuchLink says the same of a forged link as of one that is gone.
 func NoSuchLink() error { return fault.New(fault.NotFound, "there is no such link") }
 
 // Key tells callers apart, for the keys that are their own.

@@ -26,6 +26,7 @@ type Job struct {
 
 func (j Job) lane() byte { return byte(min(j.Number, int(effectLane))) }
 
+// Row lists the job in the due view, for a time in Unix milliseconds.
 func (j Job) Row(at int64, p Party) eventlog.Row {
 	key := binary.BigEndian.AppendUint32(dueFrom(j.lane(), at), uint32(j.Number))
 	return eventlog.Row{View: DueView, Key: append(key, j.Stream...), Value: []byte(p.Ruleset + "\x00" + p.Token)}

@@ -13,6 +13,7 @@ type Party struct{ Ruleset, Token string }
 // group joins a token's rule sets, so that having many gains it little.
 func (p Party) group() string { return cmp.Or(p.Token, p.Ruleset) }
 
+// Holder is the party as a pool counts it.
 func (p Party) Holder() share.Holder { return share.Holder{Group: p.group(), Member: p.Ruleset} }
 
 // A lane has slots, and a line for each party that waits for one. The scheduler's lock guards it.

@@ -30,6 +30,7 @@ type Pacer struct {
 // decisions counts some, and the long ones among them.
 type decisions struct{ all, long int }
 
+// NewPacer returns a Pacer for this machine's processors.
 func NewPacer() *Pacer {
 	return &Pacer{processors: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1)), underWay: map[string]decisions{}}
 }
@@ -69,8 +70,8 @@ func (p *Pacer) DraftTurn(ctx context.Context, by access.Principal) (done func()
 	}
 }
 
-// A stint is the clock of one decision.
-type stint struct {
+// A Stint is the clock of one decision.
+type Stint struct {
 	pacer *Pacer
 	party Party
 	gone  <-chan struct{}
@@ -80,13 +81,14 @@ type stint struct {
 	isLong, onProcessor bool
 }
 
-func (p *Pacer) Begin(ctx context.Context, of Party) (_ *stint, crowded bool) {
+// Begin starts the clock of one decision, and reports whether its party has too many under way.
+func (p *Pacer) Begin(ctx context.Context, of Party) (_ *Stint, crowded bool) {
 	crowded = p.count(of, decisions{all: 1})
-	return &stint{pacer: p, party: of, gone: ctx.Done(), began: time.Now(), turnEnds: shortDecision}, crowded
+	return &Stint{pacer: p, party: of, gone: ctx.Done(), began: time.Now(), turnEnds: shortDecision}, crowded
 }
 
 // Elapsed waits for the decision's next turn if one has ended. Expressions ask it as they go.
-func (s *stint) Elapsed() time.Duration {
+func (s *Stint) Elapsed() time.Duration {
 	spent := time.Since(s.began)
 	if spent < s.turnEnds {
 		return spent
@@ -105,14 +107,15 @@ func (s *stint) Elapsed() time.Duration {
 	return spent
 }
 
-func (s *stint) leaveProcessor() {
+func (s *Stint) leaveProcessor() {
 	if s.onProcessor {
 		s.onProcessor = false
 		<-s.pacer.processors
 	}
 }
 
-func (s *stint) End() {
+// End stops the clock, and gives the processor back.
+func (s *Stint) End() {
 	ended := decisions{all: -1}
 	if s.leaveProcessor(); s.isLong {
 		ended.long = -1

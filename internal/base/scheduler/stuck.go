@@ -41,14 +41,17 @@ func (s *Scheduler) setTrouble(t *Task, trouble error) {
 	}
 }
 
+// TroubleOf says why a stream's work is stuck, or is nil.
 func (s *Scheduler) TroubleOf(stream string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.stuck[stream]
 }
 
+// AnyParty selects every party.
 func AnyParty(Party) bool { return true }
 
+// StuckRuns lists the runs of the wanted parties whose work is stuck.
 func (s *Scheduler) StuckRuns(wanted func(Party) bool) (ids []uuid.UUID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -39,7 +39,7 @@ type Config struct {
 	Logger   *slog.Logger
 }
 
-// An Intake keeps listening to the subscriptions of the published rule sets. It is a [workflow.Listener].
+// An Intake keeps listening to the subscriptions of the published rule sets. It is a [catalog.Listener].
 type Intake struct {
 	Config
 	engine *services.All
