@@ -1,7 +1,9 @@
 package mcp
 
 import (
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -127,9 +129,13 @@ func TestSessionsBelongToTheirTokenAndAreBounded(t *testing.T) {
 		return status
 	}
 	theirs, first := s.initialize(other), s.initialize(mine)
-	same(t, []int{status(mine, first), status(mine, theirs)}, "[200 404]")
+	same(t, status(mine, first), 200)
+	same(t, status(mine, theirs), 404)
 	second, third := s.initialize(mine), s.initialize(mine)
-	same(t, []int{status(mine, first), status(mine, second), status(mine, third), status(other, theirs)}, "[404 200 200 200]")
+	same(t, status(mine, first), 404)
+	same(t, status(mine, second), 200)
+	same(t, status(mine, third), 200)
+	same(t, status(other, theirs), 200)
 }
 
 func TestADroppedServerIsBuiltAgain(t *testing.T) {
@@ -137,7 +143,25 @@ func TestADroppedServerIsBuiltAgain(t *testing.T) {
 	s := newSite(t)
 	s.handler.servers.limit = 1
 	first, second := s.agent(plainGrant), s.agent(plainGrant)
+	onlyServer := func() *kept {
+		t.Helper()
+		all := s.handler.servers
+		all.mu.Lock()
+		defer all.mu.Unlock()
+		if len(all.kept) != 1 {
+			t.Fatalf("%d servers are kept, want 1", len(all.kept))
+		}
+		return slices.Collect(maps.Values(all.kept))[0]
+	}
 	id := first.call("expense_approval", largeExpense).get("run_id")
+	dropped := onlyServer()
 	second.call("list_runs", `{}`).has("runs.#", "0")
+	other := onlyServer()
+	if other == dropped || dropped.ctx.Err() == nil {
+		t.Fatal("the first token's server was not dropped")
+	}
 	first.call("list_runs", `{}`).has("runs.0.run_id", id)
+	if rebuilt := onlyServer(); rebuilt == dropped || rebuilt == other {
+		t.Error("the first token's server was not built again")
+	}
 }
