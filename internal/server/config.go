@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"github.com/fermata/fermata/workflow/effect"
 )
 
 // Config describes a [Server]. Its fields are the flags of "fermata serve".
@@ -33,8 +35,10 @@ type Config struct {
 	// Key signs links. By default one is made in Dir.
 	Key           []byte
 	Vars, Secrets map[string]string
-	Version       string
-	Logger        *slog.Logger
+	// Actions are a program's own, beside the built-in ones.
+	Actions []effect.Action
+	Version string
+	Logger  *slog.Logger
 
 	SignIn     SignIn
 	Upkeep     Upkeep

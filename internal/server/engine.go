@@ -76,5 +76,5 @@ func (s *Server) actions() ([]effect.Action, error) {
 			return nil, fmt.Errorf("--smtp and --mail-from: %w", err)
 		}
 	}
-	return effect.Standard(s.config.AllowHosts, mailer, s.awaitNATS), nil
+	return append(effect.Standard(s.config.AllowHosts, mailer, s.awaitNATS), s.config.Actions...), nil
 }

@@ -41,7 +41,7 @@ var build = sync.OnceValues(func() (string, error) {
 	}
 	path, source := filepath.Join(buildDir, "fermata"), InRepository("cmd/fermata")
 	// Reading the folder makes "go test" drop its cached result when a command changes.
-	if _, err := os.ReadDir(source); err != nil {
+	if _, err := os.ReadDir(InRepository("internal/command")); err != nil {
 		return "", err
 	}
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path)
