@@ -8,6 +8,9 @@ import (
 	"github.com/fermata/fermata/internal/core/expr"
 )
 
+// Differences names each place, from path down, where two values part.
+func Differences(path string, got, want any) []string { return differ(path, got, want, false) }
+
 // differ names each place where two values part. With partly, a map may have keys that want lacks.
 func differ(path string, got, want any, partly bool) (differences []string) {
 	gotMap, gotIsMap := got.(map[string]any)
