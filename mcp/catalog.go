@@ -2,16 +2,12 @@ package mcp
 
 import (
 	"reflect"
-	"slices"
 	"sync"
 
 	"github.com/fermata/fermata/workflow/access"
 )
 
-// builtIn holds every tool that does not come from a rule set or an action.
-var builtIn = slices.Concat(formTools, runTools, fileTools, authoringTools, ruleTools, deriveTools, proposalTools, scanTools, projectTools, manageTools)
-
-// A catalog is what a server has told the SDK to offer.
+// published is what a server has told the SDK to offer.
 type published struct {
 	mu sync.Mutex
 	// outdated is closed once the engine's catalog differs. It is nil at first.

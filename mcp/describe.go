@@ -6,15 +6,16 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
 // Describe returns a rule set's entries in tools/list and prompts/list.
 func Describe(rs *ruleset.RuleSet) (tool json.RawMessage, prompts []json.RawMessage) {
 	for _, p := range rs.Prompts {
-		prompts = append(prompts, encode(describePrompt(p)))
+		prompts = append(prompts, wire.Encode(describePrompt(p)))
 	}
-	return encode(rulesetTool(rs).describe()), prompts
+	return wire.Encode(rulesetTool(rs).describe()), prompts
 }
 
 func describePrompt(p *ruleset.Prompt) *sdk.Prompt {

@@ -5,10 +5,9 @@
 // it follows the engine's catalog as rule sets come and go. The engine checks
 // the grant again on every call.
 //
-// Each category of built-in tools has a file, in which a tool is one entry. Its
-// parameters are [forms.Fields], which give both its schema and its validation.
-// Who gets a tool is decided in package access.
+// A built-in tool is one call of register, in any file named tools_*.go. Its parameters are
+// [forms.Fields], which give both its schema and its validation. Its category and the grant that
+// it needs are one row in workflow/access/tools.go, since the engine checks them on every surface.
 //
-// [Bridge] and [ServeFolder] serve clients that speak only over standard input
-// and output.
+// [ServeFolder] serves the authoring tools without an engine, over standard input and output.
 package mcp

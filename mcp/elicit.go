@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -48,7 +49,7 @@ type progression struct {
 // elicit puts each pause to the client's user while it can, then answers the call.
 // Whatever goes wrong with a question, the caller still learns of its run and the link.
 func (c *call) elicit(ctx context.Context, at progression) (*sdk.CallToolResult, error) {
-	stateless := c.request.ProtocolVersion() >= firstStatelessRevision
+	stateless := c.request.ProtocolVersion() >= wire.FirstStatelessRevision
 	for c.mayAsk(at, stateless) {
 		form, err := c.engine.Runs.Form(ctx, c.p, at.result.Form.URL)
 		if err != nil {
@@ -131,13 +132,13 @@ func (c *call) submitReply(ctx context.Context, q question, content map[string]a
 
 // seal binds a question to this token and tool.
 func (c *call) seal(q question) string {
-	payload := base64.RawURLEncoding.EncodeToString(encode(q))
+	payload := base64.RawURLEncoding.EncodeToString(wire.Encode(q))
 	return payload + "." + c.sign(payload)
 }
 
 func (c *call) sign(payload string) string {
 	mac := hmac.New(sha256.New, c.stateKey)
-	mac.Write(encode([]string{c.p.ID, c.request.Params.Name, payload}))
+	mac.Write(wire.Encode([]string{c.p.ID, c.request.Params.Name, payload}))
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 

@@ -8,6 +8,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/surface/wire"
 )
 
 const (
@@ -86,7 +87,7 @@ func TestARequestStateWorksOnlyAsIssued(t *testing.T) {
 	call := func(secret, more string) reply {
 		_, _, body := s.post("/mcp", secret, `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {`+more+`"name": "expense_approval", "arguments": `+largeExpense+`,
 			"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {"elicitation": {"form": {}}}}}}`,
-			headerVersion, firstStatelessRevision, "Mcp-Method", "tools/call", "Mcp-Name", "expense_approval")
+			wire.HeaderVersion, wire.FirstStatelessRevision, "Mcp-Method", "tools/call", "Mcp-Name", "expense_approval")
 		return parse(t, []byte(body))
 	}
 	answer := func(state string) string {

@@ -35,7 +35,7 @@ func ServeFolder(ctx context.Context, root *os.Root, effects []ruleset.EffectSpe
 	s := &server{library: folder{ruleset.Loader{FS: rulesetFS{root}, Effects: effects}}, logger: slog.Default()}
 	s.ctx, s.stop = context.WithCancel(ctx)
 	defer s.stop()
-	author := access.Principal{Actor: access.Actor{Kind: access.KindAgent}, Grant: access.Grant{AllRulesets: true, Tools: "authoring,scan,-propose_ruleset,-list_proposals,-get_proposal"}}
+	author := folderAuthor()
 	s.open(author, version, folderInstructions+scanInstructions(author))
 	s.catalog.tools.become(s.builtInTools(), s.sdk.RemoveTools)
 	s.catalog.templates.become(s.templates(), s.sdk.RemoveResourceTemplates)
@@ -43,6 +43,17 @@ func ServeFolder(ctx context.Context, root *os.Root, effects []ruleset.EffectSpe
 		return err
 	}
 	return nil
+}
+
+// folderAuthor is the principal of whoever a folder is served to.
+func folderAuthor() access.Principal {
+	tools := "authoring,scan"
+	for _, t := range builtIn {
+		if t.needsServer {
+			tools += ",-" + t.name
+		}
+	}
+	return access.Principal{Actor: access.Actor{Kind: access.KindAgent}, Grant: access.Grant{AllRulesets: true, Tools: access.Selector(tools)}}
 }
 
 // A folder is a library that is read anew for each call, so it follows edits.

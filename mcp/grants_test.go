@@ -14,6 +14,7 @@ import (
 	"github.com/fermata/fermata/internal/files"
 	"github.com/fermata/fermata/internal/projects"
 	"github.com/fermata/fermata/internal/review"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -150,7 +151,7 @@ func TestEveryToolResourceAndPromptAgainstEveryGrant(t *testing.T) {
 				}
 			}
 
-			listed := string(encode(must(a.ListResources(t.Context(), nil))))
+			listed := string(wire.Encode(must(a.ListResources(t.Context(), nil))))
 			for _, row := range resourceRows {
 				uri, shows, _ := strings.Cut(fill(row.use), " ")
 				contents, err := a.read(uri)
@@ -159,7 +160,7 @@ func TestEveryToolResourceAndPromptAgainstEveryGrant(t *testing.T) {
 					t.Errorf("%s is listed", uri)
 				}
 			}
-			listed = string(encode(must(a.ListPrompts(t.Context(), nil))))
+			listed = string(wire.Encode(must(a.ListPrompts(t.Context(), nil))))
 			for _, row := range promptRows {
 				_, err := a.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: row.name, Arguments: map[string]string{"who": "Kim"}})
 				judge(row, err == nil, err)
@@ -175,7 +176,7 @@ func TestEveryToolResourceAndPromptAgainstEveryGrant(t *testing.T) {
 				if offered != (err == nil) {
 					t.Errorf("%s: listed is %t, and calling gave %v", row.name, offered, err)
 				}
-				answer := string(encode(result))
+				answer := string(wire.Encode(result))
 				judge(row, err == nil && (shows != "" || !result.IsError) && strings.Contains(answer, shows), answer, err)
 			}
 		})

@@ -17,6 +17,7 @@ import (
 
 	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/internal/services"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -117,24 +118,24 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) (json.RawMessage
 	if err != nil {
 		return nil, err
 	}
-	sent, err := peek(w, r)
+	sent, err := wire.Peek(w, r)
 	if err != nil {
 		return nil, err
 	}
-	for range sent.calls() {
+	for range sent.Calls() {
 		if err := h.engine.Identity.Charge(p); err != nil {
-			return sent.id(), err
+			return sent.ID(), err
 		}
 	}
 	if !h.admit() {
-		return sent.id(), errShuttingDown
+		return sent.ID(), errShuttingDown
 	}
-	if r.Method == http.MethodGet || sent.has(methodListen) {
+	if r.Method == http.MethodGet || sent.Has(wire.MethodListen) {
 		h.calls.Done() // a stream never finishes by itself
 	} else {
 		defer h.calls.Done()
 	}
-	return sent.id(), h.dispatch(w, r, p, sent)
+	return sent.ID(), h.dispatch(w, r, p, sent)
 }
 
 func (h *Handler) admit() bool {
@@ -172,7 +173,7 @@ func bearer(r *http.Request) string {
 }
 
 // dispatch hands the request to the principal's server, for as long as that lives.
-func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request, p access.Principal, sent envelopes) error {
+func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request, p access.Principal, sent wire.Envelopes) error {
 	if h.options.ClusterKey != nil { // the tool may have just been published on another node
 		if err := h.engine.Ping(r.Context()); err != nil {
 			return err
@@ -193,8 +194,8 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request, p access.Prin
 	}
 
 	next := h.stateless
-	switch id := r.Header.Get(headerSession); {
-	case r.Header.Get(headerVersion) >= firstStatelessRevision, h.options.ClusterKey != nil:
+	switch id := r.Header.Get(wire.HeaderSession); {
+	case r.Header.Get(wire.HeaderVersion) >= wire.FirstStatelessRevision, h.options.ClusterKey != nil:
 	case id != "":
 		leave, err := s.sessions.enter(s, id)
 		if err != nil {
@@ -202,13 +203,13 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request, p access.Prin
 		}
 		defer leave()
 		next = h.stateful
-	case sent.has(methodInitialize):
+	case sent.Has(wire.MethodInitialize):
 		next = h.stateful
 	}
-	if next == h.stateless && (!sent.needStream() || !strings.Contains(strings.Join(r.Header.Values("Accept"), ","), eventStream)) {
+	if next == h.stateless && (!sent.NeedStream() || !strings.Contains(strings.Join(r.Header.Values("Accept"), ","), wire.EventStream)) {
 		// JSON is cheaper than a stream. A script gets it whatever else its HTTP client put in.
 		r.Header.Set("Accept", "*/*")
-		r.Header.Set("Content-Type", jsonType)
+		r.Header.Set("Content-Type", wire.JSONType)
 		next = h.plain
 	}
 	next.ServeHTTP(w, r)
@@ -228,7 +229,7 @@ func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, id json.RawMess
 	if refusal.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
 	}
-	w.Header().Set("Content-Type", jsonType)
+	w.Header().Set("Content-Type", wire.JSONType)
 	w.WriteHeader(refusal.Status())
-	_, _ = w.Write(errorResponse(id, rpcError(jsonrpc.CodeInvalidRequest, refusal)))
+	_, _ = w.Write(wire.ErrorResponse(id, wire.RPCError(jsonrpc.CodeInvalidRequest, refusal)))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/services"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
@@ -61,7 +62,7 @@ type site struct {
 }
 
 func newSite(t *testing.T, sources ...string) *site {
-	s := &site{t: t, revision: firstStatelessRevision}
+	s := &site{t: t, revision: wire.FirstStatelessRevision}
 	s.All = testkit.Serve(t, func(e *services.All) http.Handler {
 		s.handler = NewHandler(e, Options{})
 		return s.handler
@@ -73,7 +74,7 @@ func newSite(t *testing.T, sources ...string) *site {
 // onBothRevisions runs test once with sessions and once without.
 func onBothRevisions(t *testing.T, test func(*testing.T, *site), sources ...string) {
 	t.Parallel()
-	for _, revision := range []string{sessionRevision, firstStatelessRevision} {
+	for _, revision := range []string{sessionRevision, wire.FirstStatelessRevision} {
 		t.Run(revision, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, sources...)
@@ -183,7 +184,7 @@ func connect(t *testing.T, transport sdk.Transport, revision string, options *sd
 
 // awaitListening is needed because without a session the client does not wait for its subscription to begin.
 func (a *agent) awaitListening() {
-	if a.revision == firstStatelessRevision {
+	if a.revision == wire.FirstStatelessRevision {
 		await(a.t, "the subscription to begin", a.acknowledged)
 	}
 }
@@ -199,7 +200,7 @@ func (a *agent) call(tool, arguments string, values ...any) reply {
 	if err != nil {
 		a.t.Fatalf("%s: %v", tool, err)
 	}
-	r := parse(a.t, encode(result.StructuredContent))
+	r := parse(a.t, wire.Encode(result.StructuredContent))
 	r.isError = result.IsError
 	for _, content := range result.Content {
 		r.text += content.(*sdk.TextContent).Text + "\n"
@@ -265,7 +266,7 @@ func (r reply) has(pairs ...string) reply {
 	r.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
 		if got := r.get(pairs[i]); got != pairs[i+1] {
-			r.t.Fatalf("%s is %.200q, want %.200q, in %.2000s", pairs[i], got, pairs[i+1], encode(r.data))
+			r.t.Fatalf("%s is %.200q, want %.200q, in %.2000s", pairs[i], got, pairs[i+1], wire.Encode(r.data))
 		}
 	}
 	return r

@@ -13,6 +13,7 @@ import (
 	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/internal/files"
 	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
@@ -59,7 +60,7 @@ func (s *server) listResources(ctx context.Context, req *sdk.ListResourcesReques
 		}
 		result.Resources = append(result.Resources, page...)
 		if next != "" && at.Page < maxSectionPages-1 {
-			result.NextCursor = base64.RawURLEncoding.EncodeToString(encode(bookmark{at.Section, at.Page + 1, next}))
+			result.NextCursor = base64.RawURLEncoding.EncodeToString(wire.Encode(bookmark{at.Section, at.Page + 1, next}))
 			break
 		}
 	}
@@ -71,7 +72,7 @@ func listRuns(ctx context.Context, s *server, cursor string) (list []*sdk.Resour
 	for _, run := range page.Runs {
 		uri := "fermata://runs/" + run.RunID
 		list = append(list, &sdk.Resource{
-			URI: uri, Name: run.RunID, Title: fmt.Sprintf("%s: %s", run.Ruleset, run.Status), MIMEType: jsonType,
+			URI: uri, Name: run.RunID, Title: fmt.Sprintf("%s: %s", run.Ruleset, run.Status), MIMEType: wire.JSONType,
 			Description: fmt.Sprintf("Started at %s. Its log is %s/log.", run.StartedAt.Format(time.RFC3339), uri),
 		})
 	}

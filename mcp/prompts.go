@@ -8,6 +8,7 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/surface/wire"
 )
 
 // maxCompletions is the protocol's limit.
@@ -17,7 +18,7 @@ func (s *server) prompts() offers {
 	prompts := offers{}
 	for _, p := range s.engine.Catalog.Prompts(s.who()) {
 		described := describePrompt(p)
-		prompts[p.Name] = offer{string(encode(described)), func() { s.addPrompt(described) }}
+		prompts[p.Name] = offer{string(wire.Encode(described)), func() { s.addPrompt(described) }}
 	}
 	return prompts
 }

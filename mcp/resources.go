@@ -11,6 +11,7 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/files"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -47,7 +48,7 @@ var (
 	resources = []*resource{runsResource, runResource, logResource, runFileResource, storageResource, contextResource, rulesetResource, docsResource}
 
 	runsResource = &resource{
-		template: "fermata://runs{?ruleset,status,cursor,limit}", name: "runs", mediaType: jsonType,
+		template: "fermata://runs{?ruleset,status,cursor,limit}", name: "runs", mediaType: wire.JSONType,
 		description: "Runs, newest first, a page at a time.",
 		pattern:     regexp.MustCompile(`^fermata://runs/?$`), query: runFilterParams, allowed: readsLogs,
 		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
@@ -55,7 +56,7 @@ var (
 		},
 	}
 	runResource = &resource{
-		template: "fermata://runs/{id}", name: "run", mediaType: jsonType,
+		template: "fermata://runs/{id}", name: "run", mediaType: wire.JSONType,
 		description: "A run's result, its exposed values and its files. You can subscribe to it.",
 		pattern:     regexp.MustCompile(`^fermata://runs/([^/]+)$`), allowed: readsLogs,
 		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
@@ -63,7 +64,7 @@ var (
 		},
 	}
 	logResource = &resource{
-		template: "fermata://runs/{id}/log{?cursor,limit}", name: "run_log", mediaType: jsonType,
+		template: "fermata://runs/{id}/log{?cursor,limit}", name: "run_log", mediaType: wire.JSONType,
 		description: "A run's events, oldest first, a page at a time. You can subscribe to it.",
 		pattern:     regexp.MustCompile(`^fermata://runs/([^/]+)/log$`), query: forms.Fields{cursorParam, limitParam}, allowed: readsLogs,
 		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
@@ -118,7 +119,7 @@ func jsonContents[T any](data T, err error) (*sdk.ResourceContents, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &sdk.ResourceContents{MIMEType: jsonType, Text: string(encode(data))}, nil
+	return &sdk.ResourceContents{MIMEType: wire.JSONType, Text: string(wire.Encode(data))}, nil
 }
 
 func fileContents(info files.FileInfo, file io.ReadSeekCloser, err error) (*sdk.ResourceContents, error) {
@@ -180,8 +181,8 @@ func (s *server) readResource(ctx context.Context, req *sdk.ReadResourceRequest)
 // resourceError adds the URI to a refusal's data, as the protocol asks.
 func (s *server) resourceError(uri string, err error) error {
 	refusal := report(s.logger, err)
-	failure := rpcError(jsonrpc.CodeInvalidParams, refusal)
-	failure.Data = encode(struct {
+	failure := wire.RPCError(jsonrpc.CodeInvalidParams, refusal)
+	failure.Data = wire.Encode(struct {
 		*fault.Error
 		URI string `json:"uri"`
 	}{refusal, uri})

@@ -9,6 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/internal/files"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -85,7 +86,7 @@ func TestPromptsAndCompletion(t *testing.T) {
 		a := s.agent(everything)
 		prompts := must(a.ListPrompts(t.Context(), nil)).Prompts
 		i := slices.IndexFunc(prompts, func(p *sdk.Prompt) bool { return p.Name == "greet_toast" })
-		same(t, string(encode(prompts[i].Arguments)), `[{"name":"who","required":true},{"name":"tone"}]`)
+		same(t, string(wire.Encode(prompts[i].Arguments)), `[{"name":"who","required":true},{"name":"tone"}]`)
 
 		got := must(a.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "greet_toast", Arguments: map[string]string{"who": "{{tone}}"}}))
 		same(t, got.Messages[0].Content.(*sdk.TextContent).Text, "Write a warm toast to {{tone}}.")

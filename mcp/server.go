@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fermata/fermata/internal/services"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/access"
 )
 
@@ -112,7 +113,7 @@ func (s *server) route(next sdk.MethodHandler) sdk.MethodHandler {
 			return s.readResource(ctx, req)
 		}
 		result, err := next(ctx, method, req)
-		if session := req.GetSession().(*sdk.ServerSession); err == nil && method == methodInitialize && session.ID() != "" {
+		if session := req.GetSession().(*sdk.ServerSession); err == nil && method == wire.MethodInitialize && session.ID() != "" {
 			s.sessions.add(s, session)
 		}
 		return result, err

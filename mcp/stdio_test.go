@@ -18,6 +18,8 @@ import (
 	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/internal/files"
 	"github.com/fermata/fermata/internal/services"
+	"github.com/fermata/fermata/internal/surface/bridge"
+	"github.com/fermata/fermata/internal/surface/wire"
 )
 
 // stdio connects a client to serve, and reports what serve returns.
@@ -35,7 +37,7 @@ func stdio(t *testing.T, serve func(in io.Reader, out io.Writer) error) (sdk.Tra
 
 func bridged(t *testing.T, url, secret string) (sdk.Transport, <-chan error) {
 	return stdio(t, func(in io.Reader, out io.Writer) error { // only the end of its input ends it
-		return Bridge(context.WithoutCancel(t.Context()), url+"/mcp", secret, in, out)
+		return bridge.Run(context.WithoutCancel(t.Context()), url+"/mcp", secret, in, out)
 	})
 }
 
@@ -95,7 +97,7 @@ func TestTheBridgeAnswersAllThatWasPipedIn(t *testing.T) {
 	s := newSite(t)
 	pipe := func(url, input string) string {
 		var out strings.Builder
-		same(t, Bridge(t.Context(), url, s.token(plainGrant).Secret, strings.NewReader(input), &out), nil)
+		same(t, bridge.Run(t.Context(), url, s.token(plainGrant).Secret, strings.NewReader(input), &out), nil)
 		return out.String()
 	}
 	lines := strings.Split(pipe(s.BaseURL()+"/mcp", "\uFEFF"+initialize+"\r\n\r\nnonsense\r\n"+listTools), "\n")
@@ -119,7 +121,7 @@ func TestAFolderAnswersAllThatWasPipedIn(t *testing.T) {
 
 func TestServeFolder(t *testing.T) {
 	t.Parallel()
-	for _, revision := range []string{sessionRevision, firstStatelessRevision} {
+	for _, revision := range []string{sessionRevision, wire.FirstStatelessRevision} {
 		t.Run(revision, func(t *testing.T) {
 			outside := t.TempDir()
 			dir := filepath.Join(outside, "rules")

@@ -11,6 +11,7 @@ import (
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/internal/core/expr"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/fault"
 )
@@ -27,8 +28,19 @@ type tool struct {
 	readOnly, destructive, idempotent bool
 	// reachesOut means that the tool may act on other systems.
 	reachesOut bool
+	// needsServer keeps an authoring or scan tool from being served on a folder, where call.engine is nil.
+	needsServer bool
 
 	run func(context.Context, *call) (*sdk.CallToolResult, error)
+}
+
+// builtIn holds every tool that does not come from a rule set or an action.
+var builtIn []*tool
+
+// register serves a built-in tool to those whom its row in package access gives it.
+func register(t *tool) *tool {
+	builtIn = append(builtIn, t)
+	return t
 }
 
 // A call is one use of a tool.
@@ -90,14 +102,14 @@ func (v values) page() journal.Page {
 
 func (t *tool) describe() *sdk.Tool {
 	described := &sdk.Tool{
-		Name: t.name, Title: t.title, Description: t.description, InputSchema: encode(t.params.Schema()),
+		Name: t.name, Title: t.title, Description: t.description, InputSchema: wire.Encode(t.params.Schema()),
 		Annotations: &sdk.ToolAnnotations{
 			Title: t.title, ReadOnlyHint: t.readOnly, IdempotentHint: t.readOnly || t.idempotent,
 			DestructiveHint: &t.destructive, OpenWorldHint: &t.reachesOut,
 		},
 	}
 	if t.output != nil {
-		described.OutputSchema = encode(t.output)
+		described.OutputSchema = wire.Encode(t.output)
 	}
 	return described
 }
@@ -151,7 +163,7 @@ func parseArguments(raw json.RawMessage) (values, error) {
 // answer gives a summary and the data. The data is repeated as text, since many
 // clients show a model nothing else.
 func answer(data any, format string, args ...any) *sdk.CallToolResult {
-	structured := encode(data)
+	structured := wire.Encode(data)
 	return &sdk.CallToolResult{
 		Content:           []sdk.Content{&sdk.TextContent{Text: fmt.Sprintf(format, args...)}, &sdk.TextContent{Text: string(structured)}},
 		StructuredContent: structured,
@@ -160,7 +172,7 @@ func answer(data any, format string, args ...any) *sdk.CallToolResult {
 
 // answerText is for data that the text already gives in full.
 func answerText(data any, texts ...string) *sdk.CallToolResult {
-	result := &sdk.CallToolResult{StructuredContent: encode(data)}
+	result := &sdk.CallToolResult{StructuredContent: wire.Encode(data)}
 	for _, text := range texts {
 		result.Content = append(result.Content, &sdk.TextContent{Text: text})
 	}

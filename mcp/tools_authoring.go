@@ -41,7 +41,7 @@ type (
 	draftSets     = review.Service
 )
 
-var authoringTools = []*tool{{
+var _ = register(&tool{
 	name: "list_rulesets", title: "List rule sets", readOnly: true,
 	description: "Lists rule sets with their descriptions, inputs and outputs.",
 	params:      forms.Fields{{Name: "query", Type: forms.String, Description: "Only those with this text in their name, title, description or tags."}},
@@ -52,7 +52,9 @@ var authoringTools = []*tool{{
 		}
 		return answerPage(map[string]any{"rulesets": orEmpty(found)}, len(found), "rule set", ""), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "get_ruleset", title: "Get a rule set", readOnly: true,
 	description: "Returns a rule set's source and the CSV files of its tables, with its version, inputs and outputs.",
 	params:      forms.Fields{nameParam},
@@ -74,12 +76,16 @@ var authoringTools = []*tool{{
 			Files []catalog.SourceFile `json:"files,omitempty"`
 		}{info, files[1:]}, texts...), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "check_ruleset", title: "Check a draft", readOnly: true,
 	description: "Checks rule sets without saving them, and runs their golden tests. Returns every problem with its file, line and column.",
 	params:      forms.Fields{sourceParam, filesParam},
 	run:         checkRuleset,
-}, {
+})
+
+var _ = register(&tool{
 	name: "evaluate_ruleset", title: "Try a rule set", readOnly: true,
 	description: "Makes a dry run of a rule set or an unsaved draft: it performs no effect and stores nothing. It stops at the first form or outbound action that it has no answer for, and shows which rules fired.",
 	params: append(forms.Fields{
@@ -100,7 +106,9 @@ var authoringTools = []*tool{{
 		}
 		return answer(outcome, "%s", narrateOutcome(outcome)), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "list_actions", title: "List actions", readOnly: true,
 	description: "Lists the actions that a rule can use, each with the JSON Schema of its parameters.",
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
@@ -110,7 +118,9 @@ var authoringTools = []*tool{{
 		}
 		return answerPage(map[string]any{"actions": actions}, len(actions), "action", ""), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "read_docs", title: "Read the manual", readOnly: true,
 	description: "Returns a page of Fermata's manual or, without a topic, the list of pages. Read the topic language before writing a rule set.",
 	params:      forms.Fields{{Name: "topic", Type: forms.String, Description: "The page's name."}},
@@ -124,7 +134,7 @@ var authoringTools = []*tool{{
 		}
 		return answerText(map[string]any{"topic": t.Name, "content": t.content}, t.content), nil
 	},
-}}
+})
 
 func checkRuleset(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 	files, err := c.draft(c.engine != nil) // a folder can check itself

@@ -11,8 +11,9 @@ import (
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
-// deriveTools read only what they are sent.
-var deriveTools = []*tool{{
+// These tools read only what they are sent.
+
+var _ = register(&tool{
 	name: "derive_ruleset", title: "Derive a rule set", readOnly: true,
 	description: "Drafts a rule set with tests from a JSON Schema (draft 7 to 2020-12) or an OpenAPI 3 component, and saves nothing. Its notes list each keyword that was not carried over, and where inputs are read differently than by a validator.",
 	params: forms.Fields{
@@ -29,7 +30,9 @@ var deriveTools = []*tool{{
 		summary := fmt.Sprintf("Derived %s, with %s in its opening comments. Nothing was saved. Its source follows.", result.Name, count(len(result.Notes), "note"))
 		return answerText(result, summary, result.Content), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "analyze_source", title: "Find validation in source files", readOnly: true,
 	description: "Lists, with file and line, the schemas (JSON Schema, OpenAPI, SQL, protobuf) and validation code (common Go, JavaScript, Python and Java libraries, and hand-written guards) in the files sent. It matches patterns, so it can miss some. It quotes no values.",
 	params: forms.Fields{{
@@ -50,4 +53,4 @@ var deriveTools = []*tool{{
 		}
 		return answer(inventory, "Found %s in %s; %d skipped.", count(len(inventory.Entries), "place"), count(len(files), "file"), len(inventory.Skipped)), nil
 	},
-}}
+})

@@ -28,7 +28,7 @@ var (
 
 func (v values) kind() files.FileKind { return files.FileKind(v.text("kind")) }
 
-var fileTools = []*tool{{
+var _ = register(&tool{
 	name: "list_files", title: "List files", readOnly: true,
 	description: "Lists the storage or context files that you may read, by path.",
 	params: forms.Fields{
@@ -43,7 +43,9 @@ var fileTools = []*tool{{
 		}
 		return answerPage(page, len(page.Files), "file", page.NextCursor), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "read_file", title: "Read a file", readOnly: true,
 	description: "Returns a storage or context file: text as content, anything else as content_base64. A file over 1 MiB comes in parts.",
 	params: forms.Fields{
@@ -51,7 +53,9 @@ var fileTools = []*tool{{
 		{Name: "offset", Type: forms.Integer, Min: number(0), Max: number(host.MaxFileBytes), Description: "The next_offset of the previous part."},
 	},
 	run: readFile,
-}, {
+})
+
+var _ = register(&tool{
 	name: "save_file", title: "Save a file", destructive: true, idempotent: true,
 	description: "Writes a storage or context file, replacing any file at that path.",
 	params:      forms.Fields{kindParam, pathParam, contentParam, base64Param, typeParam},
@@ -66,7 +70,9 @@ var fileTools = []*tool{{
 		}
 		return answer(info, "Saved %s, %s.", info.Path, count(int(info.Size), "byte")), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "add_log_entry", title: "Add to a run's log",
 	description: "Adds a message to a run's log, under your name.",
 	params: forms.Fields{
@@ -81,7 +87,9 @@ var fileTools = []*tool{{
 		}
 		return answerText(map[string]any{"run_id": id}, "Added to the log of run "+id+"."), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "attach_log_file", title: "Attach a file to a run",
 	description: "Attaches a file to a run's log. It can be read as the resource fermata://runs/RUN_ID/files/NAME.",
 	params: forms.Fields{
@@ -100,7 +108,7 @@ var fileTools = []*tool{{
 		}
 		return answer(info, "Attached %s, %s.", info.Path, count(int(info.Size), "byte")), nil
 	},
-}}
+})
 
 func readFile(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 	info, file, err := c.engine.Files.OpenFile(ctx, c.p, c.args.kind(), c.args.text("path"))

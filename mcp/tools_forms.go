@@ -7,11 +7,12 @@ import (
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/surface/wire"
 )
 
 var linkParam = &forms.Field{Name: "link", Type: forms.String, Required: true, Description: "The form's link: form.url of a paused run, or the token at its end."}
 
-var formTools = []*tool{{
+var _ = register(&tool{
 	name: "read_form", title: "Read a form", readOnly: true,
 	description: "Reads the form that a paused run waits on: its question, its fields with their current values, and whether you may answer it. Reading uses nothing up.",
 	params:      forms.Fields{linkParam},
@@ -21,11 +22,13 @@ var formTools = []*tool{{
 			return nil, err
 		}
 		if form.Refusal != nil {
-			return answer(form, "The form %q. You may not answer it. %s", form.Title, explain(form.Refusal)), nil
+			return answer(form, "The form %q. You may not answer it. %s", form.Title, wire.Explain(form.Refusal)), nil
 		}
 		return answer(form, "The form %q. Answer it with submit_form; a field that you omit keeps its value.", form.Title), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "submit_form", title: "Answer a form", reachesOut: true, output: anyRunSchema,
 	description: "Answers a form that allows agents, and resumes its run. Returns the run's result, which may be another pause. An accepted answer cannot be taken back; a refused one leaves the form open.",
 	params: forms.Fields{
@@ -43,7 +46,9 @@ var formTools = []*tool{{
 			return c.answerOutcome(result, "The answer was accepted."), nil
 		})
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "list_forms", title: "List open forms", readOnly: true,
 	description: "Lists the open forms that you may answer, with their links, soonest deadline first.",
 	params:      forms.Fields{cursorParam, limitParam},
@@ -54,4 +59,4 @@ var formTools = []*tool{{
 		}
 		return answerPage(page, len(page.Forms), "open form", page.NextCursor), nil
 	},
-}}
+})

@@ -9,7 +9,7 @@ import (
 	"github.com/fermata/fermata/forms"
 )
 
-var manageTools = []*tool{{
+var _ = register(&tool{
 	name: "save_ruleset", title: "Publish rule sets", destructive: true, idempotent: true,
 	description: "Publishes rule sets, all or none, and makes them live at once. Runs under way keep their version. Try check_ruleset first.",
 	params:      forms.Fields{sourceParam, filesParam},
@@ -28,7 +28,9 @@ var manageTools = []*tool{{
 		}
 		return answer(published, "Published %s, with %s.", strings.Join(names, ", "), count(len(published.Warnings), "warning")), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "delete_ruleset", title: "Delete a rule set", destructive: true, idempotent: true,
 	description: "Deletes a rule set. Runs under way finish on their own version.",
 	params:      forms.Fields{nameParam},
@@ -39,7 +41,9 @@ var manageTools = []*tool{{
 		}
 		return answerText(map[string]any{"name": name, "deleted": true}, "Deleted "+name+"."), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "set_ruleset_enabled", title: "Enable or disable a rule set", destructive: true, idempotent: true,
 	description: "Enables or disables a rule set. A disabled one starts no runs; those under way go on.",
 	params:      forms.Fields{nameParam, {Name: "enabled", Type: forms.Boolean, Required: true, Description: "Whether it can be started."}},
@@ -53,4 +57,4 @@ var manageTools = []*tool{{
 		}
 		return answer(info, "%s is disabled.", info.Name), nil
 	},
-}}
+})

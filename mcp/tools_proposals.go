@@ -20,8 +20,8 @@ const proposalInstructions = `To change a rule set, draft, check and propose:
 3. Call propose_ruleset with the files and a rationale. Its reviewer sees which stored runs it would have changed. If you have the tool replay, so do you: make sure that they are the ones you meant.
 4. Only an administrator can accept. Give your user the proposal's id and notices; get_proposal shows the decision.`
 
-var proposalTools = []*tool{{
-	name: "propose_ruleset", title: "Propose a change",
+var _ = register(&tool{
+	name: "propose_ruleset", title: "Propose a change", needsServer: true,
 	description: "Stores a draft for an administrator to accept or reject, and publishes nothing. Returns its problems, test results, notices and diff. Call check_ruleset first: a proposal cannot be edited.",
 	params: forms.Fields{
 		sourceParam, filesParam,
@@ -43,8 +43,10 @@ var proposalTools = []*tool{{
 		}
 		return answerText(proposal, narrateProposal(proposal)), nil
 	},
-}, {
-	name: "list_proposals", title: "List proposals", readOnly: true,
+})
+
+var _ = register(&tool{
+	name: "list_proposals", title: "List proposals", readOnly: true, needsServer: true,
 	description: "Lists proposals, newest first, with their status and rationale.",
 	params: forms.Fields{
 		{Name: "status", Type: forms.String, Options: []any{"pending", "invalid", "accepted", "rejected"}, Description: "Only those with this status."},
@@ -57,8 +59,10 @@ var proposalTools = []*tool{{
 		}
 		return answerPage(page, len(page.Proposals), "proposal", page.NextCursor), nil
 	},
-}, {
-	name: "get_proposal", title: "Get a proposal", readOnly: true,
+})
+
+var _ = register(&tool{
+	name: "get_proposal", title: "Get a proposal", readOnly: true, needsServer: true,
 	description: "Returns a proposal with its decision, problems, test results, diff and files and, if you have the tool replay, its replay report.",
 	params:      forms.Fields{{Name: "id", Type: forms.String, Required: true, Description: "The proposal's id."}},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
@@ -68,7 +72,9 @@ var proposalTools = []*tool{{
 		}
 		return answerText(proposal, narrateProposal(proposal)), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "replay", title: "Replay stored runs", readOnly: true,
 	description: "Re-evaluates stored runs against a draft, and tells which would have gone differently. It publishes and sends nothing. Each use is audited.",
 	params:      forms.Fields{sourceParam, filesParam},
@@ -83,7 +89,7 @@ var proposalTools = []*tool{{
 		}
 		return answerText(report, narrateReplay(report)), nil
 	},
-}}
+})
 
 // narrateReplay stays short where the structured result may list thousands of runs.
 func narrateReplay(r review.ReplayReport) string {

@@ -9,7 +9,7 @@ import (
 	"github.com/fermata/fermata/internal/catalog"
 )
 
-var ruleTools = []*tool{{
+var _ = register(&tool{
 	name: "list_rules", title: "List rules", readOnly: true,
 	description: "Lists single rules with their ids and conditions. Use it to learn which rules apply to an entity or an operation.",
 	params: forms.Fields{
@@ -28,7 +28,9 @@ var ruleTools = []*tool{{
 		}
 		return answerPage(page, len(page.Rules), "rule", page.NextCursor), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "explain_rule", title: "Explain a rule", readOnly: true,
 	description: "Returns one rule in full: its condition, the keys that it reads, its actions, its checks and its definition.",
 	params:      forms.Fields{{Name: "id", Type: forms.String, Required: true, Description: "RULESET/RULE, or the rule's name alone if no other has it."}},
@@ -39,7 +41,9 @@ var ruleTools = []*tool{{
 		}
 		return answer(rule, "The rule %s, at line %d of its rule set.", rule.ID, rule.Line), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "compile_ruleset", title: "Bundle a rule set", readOnly: true,
 	description: "Returns a checksummed bundle of a rule set with all that it calls, and a manifest of the fields and checks that a client can apply itself.",
 	params:      forms.Fields{nameParam},
@@ -52,4 +56,4 @@ var ruleTools = []*tool{{
 		return answer(compiled, "The bundle of %s has %s and the checksum %s. Its manifest has %s for clients.",
 			bundle.Name, count(len(bundle.Files), "file"), bundle.Checksum, count(len(compiled.Manifest.Checks), "check")), nil
 	},
-}}
+})

@@ -30,14 +30,16 @@ func (v values) runFilter() runs.RunFilter {
 	return runs.RunFilter{Ruleset: v.text("ruleset"), Status: runs.Status(v.text("status")), Page: v.page()}
 }
 
-var runTools = []*tool{{
+var _ = register(&tool{
 	name: "run_ruleset", title: "Run a rule set", destructive: true, reachesOut: true, output: anyRunSchema,
 	description: "Starts a run of a rule set by its name, and returns when the run pauses, waits or ends. It does what the rule set's own tool does, and can be retried safely with an idempotency key.",
 	params:      forms.Fields{nameParam, inputsParam, keyParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		return c.start(ctx, runs.StartRequest{Ruleset: c.args.text("name"), Inputs: c.args.object("inputs"), IdempotencyKey: c.args.text(keyParam.Name)}, false)
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "get_run", title: "Get a run", readOnly: true, output: anyRunSchema,
 	description: "Returns a run's status, with its outputs, its error or the form that it waits on.",
 	params: forms.Fields{
@@ -53,7 +55,9 @@ var runTools = []*tool{{
 		}
 		return c.answerRun(result), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "list_runs", title: "List runs", readOnly: true,
 	description: "Lists runs, newest first: your own or, with access to logs, all runs of your rule sets.",
 	params:      runFilterParams,
@@ -64,7 +68,9 @@ var runTools = []*tool{{
 		}
 		return answerPage(page, len(page.Runs), "run", page.NextCursor), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "read_log", title: "Read a run's log", readOnly: true,
 	description: "Returns a run's events, oldest first, with its log messages and the values that its rule set exposes.",
 	params:      forms.Fields{runParam, cursorParam, limitParam},
@@ -75,7 +81,9 @@ var runTools = []*tool{{
 		}
 		return answerPage(page, len(page.Events), "event", page.NextCursor), nil
 	},
-}, {
+})
+
+var _ = register(&tool{
 	name: "cancel_run", title: "Cancel a run", destructive: true, idempotent: true, output: anyRunSchema,
 	description: "Ends a run that you started, and closes its form. What the run has already done is not undone.",
 	params:      forms.Fields{runParam},
@@ -86,4 +94,4 @@ var runTools = []*tool{{
 		}
 		return c.answerRun(result), nil
 	},
-}}
+})

@@ -34,7 +34,7 @@ func notRequired(f *forms.Field, description string) *forms.Field {
 	return &relaxed
 }
 
-var scanTools = []*tool{takingSource(&tool{
+var _ = register(takingSource(&tool{
 	name: "scan_files", title: "Scan code against policy", readOnly: true,
 	description: "Scans source files, or one snippet, for secrets, personal data in logs, weak cryptography and the like, and stores nothing. Returns counts, a score from 0 to 100, findings with fingerprints, and the files that were skipped. An error blocks.",
 	params: forms.Fields{
@@ -60,7 +60,9 @@ var scanTools = []*tool{takingSource(&tool{
 		report.Findings, report.Omitted = scan.Shorten(report.Findings)
 		return answer(report, "%s Nothing was stored.", narrateReport(report)), nil
 	},
-}), takingSource(&tool{
+}))
+
+var _ = register(takingSource(&tool{
 	name: "suggest_fix", title: "Suggest a fix", readOnly: true,
 	description: "Gives the remedy for one finding at its place, and an exact edit where the fix is mechanical and a new scan confirms it. It changes nothing.",
 	params:      forms.Fields{sourcePathParam, sourceTextParam, fingerprintParam},
@@ -75,7 +77,9 @@ var scanTools = []*tool{takingSource(&tool{
 		}
 		return answer(suggestion, "Make the change, then send the file to verify_fix."), nil
 	},
-}), takingSource(&tool{
+}))
+
+var _ = register(takingSource(&tool{
 	name: "verify_fix", title: "Verify a fix", readOnly: true,
 	description: "Scans a changed file again, and stores nothing. The status is resolved, not-resolved, unclear (the fingerprint has gone but its rule still fires) or, if no finding is named, rescanned. It also lists what is new.",
 	params: forms.Fields{
@@ -94,7 +98,7 @@ var scanTools = []*tool{takingSource(&tool{
 		}
 		return answer(verdict, "The status is %s. %sNothing was stored.", verdict.Status, afterVerdict[verdict.Status]), nil
 	},
-})}
+}))
 
 var afterVerdict = map[string]string{
 	scan.NotResolved: "See remaining for its line. An equal statement takes over a fixed one's fingerprint, unless it is in another block and you give before. ",

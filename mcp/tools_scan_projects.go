@@ -20,7 +20,7 @@ func (v values) revision() projects.Revision {
 	return projects.Revision{Branch: v.text("branch"), Commit: v.text("commit")}
 }
 
-var projectTools = []*tool{{
+var _ = register(&tool{
 	name: "list_projects", title: "List projects", readOnly: true,
 	description: "Lists the projects that you may report to, each with its frameworks and its counts of issues.",
 	params:      forms.Fields{cursorParam, limitParam},
@@ -31,7 +31,9 @@ var projectTools = []*tool{{
 		}
 		return answerPage(page, len(page.Projects), "project", page.NextCursor), nil
 	},
-}, takingSource(&tool{
+})
+
+var _ = register(takingSource(&tool{
 	name: "report_scan", title: "Report a scan", idempotent: true,
 	description: "Scans whole files by a project's frameworks, opens an issue for each new finding and reopens those that have returned. It closes none, and keeps no source text.",
 	params:      forms.Fields{projectParam, sourceFilesParam, branchParam, commitParam},
@@ -43,7 +45,9 @@ var projectTools = []*tool{{
 		outcome.Findings, outcome.Omitted = scan.Shorten(outcome.Findings)
 		return answer(outcome, "%s Opened %s and reopened %d; %d are ignored.", narrateReport(outcome.Report), count(outcome.Opened, "issue"), outcome.Reopened, len(outcome.Ignored)), nil
 	},
-}), {
+}))
+
+var _ = register(&tool{
 	name: "get_issues", title: "List a project's issues", readOnly: true,
 	description: "Lists a project's issues, the gravest first. A resolved one has its evidence.",
 	params: forms.Fields{
@@ -61,7 +65,9 @@ var projectTools = []*tool{{
 		}
 		return answerPage(page, len(page.Issues), "issue", page.NextCursor), nil
 	},
-}, takingSource(&tool{
+})
+
+var _ = register(takingSource(&tool{
 	name: "resolve_issue", title: "Resolve an issue",
 	description: "Closes an issue if the server's own scan of the whole fixed file no longer finds it, and records the file's hash. An emptied or gutted file is refused. For an issue that should stay unfixed, give ignore_reason in place of content: a person is then asked to accept the risk.",
 	params: forms.Fields{
@@ -73,7 +79,7 @@ var projectTools = []*tool{{
 		{Name: "ignore_for", Type: forms.String, Description: "How long the acceptance holds: 90d unless given, and at most 366d."},
 	},
 	run: resolveIssue,
-})}
+}))
 
 func resolveIssue(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 	project, fingerprint, reason := c.args.text("project"), c.args.text("fingerprint"), c.args.text("ignore_reason")

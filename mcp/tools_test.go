@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/internal/files"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
@@ -89,14 +91,28 @@ func TestHints(t *testing.T) {
 	}
 }
 
-func TestBuiltInToolsAreKnownToGrantsAndReserved(t *testing.T) {
-	var names []string
+func TestEachToolIsDeclaredAndServedOnce(t *testing.T) {
+	declared, served := map[string]int{}, map[string]int{}
+	for _, name := range operator.BuiltInTools() {
+		declared[name]++
+	}
 	for _, tool := range builtIn {
-		if names = append(names, tool.name); !slices.Contains(ruleset.ToolNames, tool.name) && tool.name != "replay" { // which yields to a rule set
-			t.Errorf("a rule set could take the name %s", tool.name)
+		served[tool.name]++
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(declared)), slices.Sorted(maps.Keys(served))) {
+		if declared[name] != 1 || served[name] != 1 {
+			t.Errorf("%s has %d rows in workflow/access/tools.go and is registered %d times; want one of each", name, declared[name], served[name])
 		}
 	}
-	same(t, names, operator.BuiltInTools())
+}
+
+func TestARuleSetCannotTakeAToolsName(t *testing.T) {
+	for _, name := range append(operator.BuiltInTools(), "action_http", "ignore_issue") {
+		_, problems := ruleset.Parse(ruleset.File{Path: "a.yaml", Content: []byte("{name: " + name + ", rules: [{do: [{stop: {}}]}]}")}, nil)
+		if refused, want := problems.Failed(), name != "replay"; refused != want {
+			t.Errorf("the name %s: refused is %t, want %t: %v", name, refused, want, problems)
+		}
+	}
 }
 
 func TestFileTools(t *testing.T) {
@@ -145,7 +161,7 @@ func TestAFileAsAnInput(t *testing.T) {
 		a := s.agent(everything)
 		run := a.call("every_type", `{"f": {"name": "a.txt", "content_base64": %q}}`, base64.StdEncoding.EncodeToString([]byte("hello")))
 		run.has("status", "completed", "outputs.f.size", "5")
-		a.call("every_type", `{"f": %s}`, encode(run.data.(map[string]any)["outputs"].(map[string]any)["f"])).refuses("invalid_values")
+		a.call("every_type", `{"f": %s}`, wire.Encode(run.data.(map[string]any)["outputs"].(map[string]any)["f"])).refuses("invalid_values")
 	}, everyType)
 }
 

@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/internal/testkit/node"
 )
 
 func TestTypeScriptClientsFinishAPausedRun(t *testing.T) {
-	for client, revision := range map[node.Package]string{node.SDK: sessionRevision, node.Client: firstStatelessRevision} {
+	for client, revision := range map[node.Package]string{node.SDK: sessionRevision, node.Client: wire.FirstStatelessRevision} {
 		t.Run(string(client), func(t *testing.T) {
 			s := newSite(t)
 			session := node.Connect(t, client, s.BaseURL()+"/mcp", s.token(everything).Secret)

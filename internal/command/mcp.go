@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/fermata/fermata/internal/surface/bridge"
 	"github.com/fermata/fermata/internal/surface/client"
 	"github.com/fermata/fermata/mcp"
 )
@@ -83,7 +84,7 @@ func (own ownActions) chooseStdioServer(cmd *cobra.Command) (stdioServer, error)
 		address += "/group/" + url.PathEscape(group)
 	}
 	return func(ctx context.Context, in io.Reader, out io.Writer) error {
-		return mcp.Bridge(ctx, address, token, in, out)
+		return bridge.Run(ctx, address, token, in, out)
 	}, err
 }
 

@@ -22,6 +22,8 @@ var replayTool = tool{"replay", "by name", func(g Grant) bool { return g.Replay 
 
 var categories = []string{"rulesets", "forms", "runs", "files", "authoring", "scan", "manage", "actions"}
 
+// tools declares each built-in tool: for selectors, for the engine's checks, and as a name
+// that no rule set can take. Package mcp serves it, and a test there holds the two together.
 var tools = []tool{
 	{"read_form", "forms", nil},
 	{"submit_form", "forms", nil},
@@ -61,6 +63,16 @@ var tools = []tool{
 	{"save_ruleset", "manage", nil},
 	{"delete_ruleset", "manage", nil},
 	{"set_ruleset_enabled", "manage", nil},
+}
+
+// reserved are kept from rule sets too, though no row of tools has them.
+var reserved = []string{"action_http", "action_email", "action_publish", "action_save", "action_load", "ignore_issue"}
+
+// IsReserved reports whether a name belongs to a built-in tool. A rule set is a tool too, so it
+// cannot take such a name. Only replay gives way to a rule set.
+func IsReserved(name string) bool {
+	_, isTool := toolNamed(name)
+	return isTool && name != replayTool.name || slices.Contains(reserved, name)
 }
 
 func (g Grant) hasFiles(needed Level) bool {

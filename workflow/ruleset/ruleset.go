@@ -7,13 +7,13 @@ import (
 	"iter"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fermata/fermata/forms"
 	"github.com/fermata/fermata/internal/core/document"
 	"github.com/fermata/fermata/internal/core/expr"
 	"github.com/fermata/fermata/internal/core/suggest"
+	"github.com/fermata/fermata/workflow/access"
 )
 
 // A RuleSet is one compiled file.
@@ -92,17 +92,6 @@ func (r *RuleSet) Walk(rule *Rule) iter.Seq[*Action] {
 	}
 }
 
-// ToolNames are the built-in MCP tools. A rule set is a tool too, so it cannot take one of these names.
-var ToolNames = strings.Fields(`
-	read_form submit_form list_forms
-	run_ruleset get_run list_runs read_log cancel_run
-	list_files read_file save_file add_log_entry attach_log_file
-	list_rulesets get_ruleset list_rules explain_rule check_ruleset evaluate_ruleset compile_ruleset
-	derive_ruleset analyze_source read_docs list_actions propose_ruleset list_proposals get_proposal
-	save_ruleset delete_ruleset set_ruleset_enabled
-	action_http action_email action_publish action_save action_load
-	scan_files suggest_fix verify_fix list_projects report_scan get_issues resolve_issue ignore_issue`)
-
 var namePattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
 
 // publicName is the name of a rule set or prompt.
@@ -148,7 +137,7 @@ func (r *RuleSet) keys() table {
 
 func checkOwnName(p *parser, n *document.Node, name string) {
 	p.set.namedAt = n.Position
-	if slices.Contains(ToolNames, name) {
+	if access.IsReserved(name) {
 		p.errorf(n, "%q is the name of a built-in MCP tool; choose another", name)
 	}
 }

@@ -1,4 +1,4 @@
-package mcp
+package bridge
 
 import (
 	"bufio"
@@ -11,11 +11,12 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
-// bridgeClient follows no redirect, which would turn a POST into a GET.
-var bridgeClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+// client follows no redirect, which would turn a POST into a GET.
+var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // request returns the server's response, whatever its status. The caller closes its body.
 func (b *bridge) request(ctx context.Context, method, session string, m message) (*http.Response, error) {
@@ -24,20 +25,20 @@ func (b *bridge) request(ctx context.Context, method, session string, m message)
 		return nil, fault.New(fault.Malformed, "the server's address cannot be used: %v", err)
 	}
 	r.Header.Set("Authorization", "Bearer "+b.token)
-	r.Header.Set("Content-Type", jsonType)
-	r.Header.Set("Accept", jsonType+", "+eventStream)
+	r.Header.Set("Content-Type", wire.JSONType)
+	r.Header.Set("Accept", wire.JSONType+", "+wire.EventStream)
 	if revision := m.Params.Meta.Revision; revision != "" {
-		r.Header.Set(headerVersion, revision)
+		r.Header.Set(wire.HeaderVersion, revision)
 		r.Header.Set("Mcp-Method", m.Method)
 		if name := cmp.Or(m.Params.Name, m.Params.URI); name != "" {
 			r.Header.Set("Mcp-Name", "=?base64?"+base64.StdEncoding.EncodeToString([]byte(name))+"?=")
 		}
 	} else if session != "" {
-		r.Header.Set(headerSession, session)
+		r.Header.Set(wire.HeaderSession, session)
 	}
-	response, err := bridgeClient.Do(r)
+	response, err := client.Do(r)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "the server did not answer: %v", err).WithHint("Check that it is running. " + interruptedHint)
+		return nil, fault.New(fault.Unavailable, "the server did not answer: %v", err).WithHint("Check that it is running. " + wire.InterruptedHint)
 	}
 	return response, nil
 }
@@ -53,7 +54,7 @@ func (b *bridge) exchange(ctx context.Context, method, session string, m message
 }
 
 func receive(response *http.Response, deliver func([]byte)) error {
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), eventStream) {
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), wire.EventStream) {
 		body, _ := io.ReadAll(response.Body) // what is cut is no message
 		if response.StatusCode >= http.StatusMultipleChoices {
 			return refusalIn(response, body, deliver)

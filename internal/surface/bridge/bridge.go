@@ -1,4 +1,5 @@
-package mcp
+// Package bridge serves a running server's MCP endpoint to a client that speaks only over standard input and output.
+package bridge
 
 import (
 	"bufio"
@@ -12,13 +13,14 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/workflow/fault"
 )
 
-// Bridge carries MCP between a client on in and out and the server's endpoint at url,
+// Run carries MCP between a client on in and out and the server's endpoint at url,
 // until in or ctx ends or the server refuses the token. Messages pass as they are, so
 // either revision works and numbers stay exact. It outlasts a restart of the server.
-func Bridge(ctx context.Context, url, token string, in io.Reader, out io.Writer) error {
+func Run(ctx context.Context, url, token string, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancelCause(ctx)
 	b := &bridge{url: url, token: token, life: life, end: end, out: out, cancels: map[string]context.CancelFunc{}}
 	lines := make(chan []byte)
@@ -49,7 +51,7 @@ type bridge struct {
 	end        context.CancelCauseFunc
 	// calls may finish after the client's input has ended; streams never would.
 	calls, streams sync.WaitGroup
-	session        bridgeSession
+	session        sessionState
 
 	mu  sync.Mutex
 	out io.Writer
@@ -59,7 +61,7 @@ type bridge struct {
 
 // A message is one line from the client.
 type message struct {
-	envelope
+	wire.Envelope
 	Params struct {
 		Name      string          `json:"name"`
 		URI       string          `json:"uri"`
@@ -76,7 +78,7 @@ func (b *bridge) read(in io.Reader, lines chan<- []byte) {
 	for reader := bufio.NewReader(in); ; {
 		line, err := reader.ReadBytes('\n')
 		select {
-		case lines <- bytes.TrimSpace(bytes.TrimPrefix(line, byteOrderMark)):
+		case lines <- bytes.TrimSpace(bytes.TrimPrefix(line, wire.ByteOrderMark)):
 		case <-b.life.Done():
 			return
 		}
@@ -90,10 +92,10 @@ func (b *bridge) read(in io.Reader, lines chan<- []byte) {
 func (b *bridge) take(line []byte) {
 	m := message{raw: line}
 	_ = json.Unmarshal(line, &m) // the server says what is wrong with it
-	if m.Method == methodCancelled && b.cancel(m.Params.RequestID) && b.session.id() == "" {
+	if m.Method == wire.MethodCancelled && b.cancel(m.Params.RequestID) && b.session.id() == "" {
 		return // without a session, closing the request is how a call is cancelled
 	}
-	if !m.isCall() || m.Method == methodInitialize {
+	if !m.IsCall() || m.Method == wire.MethodInitialize {
 		b.relay(b.life, m)
 		return
 	}
@@ -102,7 +104,7 @@ func (b *bridge) take(line []byte) {
 	b.cancels[string(m.ID)] = cancel
 	b.mu.Unlock()
 	group := &b.calls
-	if m.Method == methodListen {
+	if m.Method == wire.MethodListen {
 		group = &b.streams
 	}
 	group.Go(func() {
@@ -123,19 +125,19 @@ func (b *bridge) cancel(id json.RawMessage) (found bool) {
 
 // relay sends a message and passes on what comes back. A call always gets an answer, unless it was cancelled.
 func (b *bridge) relay(ctx context.Context, m message) {
-	answered := !m.isCall()
+	answered := !m.IsCall()
 	status, err := b.send(ctx, m, func(reply []byte) {
-		var e envelope
+		var e wire.Envelope
 		if json.Unmarshal(reply, &e) == nil && e.Method == "" {
 			answered = true
 		}
 		b.write(reply)
 	})
 	if err == nil {
-		err = fault.New(fault.Unavailable, "the server ended the call without an answer").WithHint(interruptedHint)
+		err = fault.New(fault.Unavailable, "the server ended the call without an answer").WithHint(wire.InterruptedHint)
 	}
 	if (!answered || !json.Valid(m.raw)) && ctx.Err() == nil {
-		b.write(errorResponse(m.ID, rpcError(jsonrpc.CodeInvalidRequest, fault.From(err))))
+		b.write(wire.ErrorResponse(m.ID, wire.RPCError(jsonrpc.CodeInvalidRequest, fault.From(err))))
 	}
 	if status == http.StatusUnauthorized {
 		b.end(err)

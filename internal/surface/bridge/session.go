@@ -1,18 +1,20 @@
-package mcp
+package bridge
 
 import (
 	"context"
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/fermata/fermata/internal/surface/wire"
 )
 
 // reconnectPause is the time between a bridge's attempts to reopen its stream.
 const reconnectPause = time.Second
 
-// A bridgeSession is the HTTP session that a client of an older revision knows
+// A sessionState is the HTTP session that a client of an older revision knows
 // nothing of. It holds what is needed to begin it again.
-type bridgeSession struct {
+type sessionState struct {
 	mu         sync.Mutex
 	current    string
 	initialize message
@@ -20,13 +22,13 @@ type bridgeSession struct {
 	subscriptions map[string]message
 }
 
-func (s *bridgeSession) id() string {
+func (s *sessionState) id() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.current
 }
 
-func (s *bridgeSession) remember(m message) {
+func (s *sessionState) remember(m message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -43,7 +45,7 @@ func discard([]byte) {}
 // send posts a message within the session, if there is one.
 func (b *bridge) send(ctx context.Context, m message, deliver func([]byte)) (status int, err error) {
 	session := b.session.id()
-	if session == "" && m.Method == methodInitialize {
+	if session == "" && m.Method == wire.MethodInitialize {
 		b.session.mu.Lock()
 		defer b.session.mu.Unlock()
 		b.session.initialize, b.session.subscriptions = m, map[string]message{}
@@ -66,7 +68,7 @@ func (b *bridge) beginSession(deliver func([]byte)) (status int, _ error) {
 	}
 	defer response.Body.Close()
 	return response.StatusCode, receive(response, func(reply []byte) {
-		if id := response.Header.Get(headerSession); id != "" && id != b.session.current {
+		if id := response.Header.Get(wire.HeaderSession); id != "" && id != b.session.current {
 			b.session.current = id
 			stream, _ := b.request(b.life, http.MethodGet, id, message{}) // listen tries again
 			b.streams.Go(func() { b.listen(id, stream) })
@@ -99,7 +101,7 @@ func (b *bridge) renewSession(lost string) bool {
 }
 
 func notification(method string, params any) []byte {
-	return encode(map[string]any{"jsonrpc": "2.0", "method": method, "params": params})
+	return wire.Encode(map[string]any{"jsonrpc": "2.0", "method": method, "params": params})
 }
 
 // listen passes on a session's notifications until it is replaced. stream may be nil.
