@@ -23,8 +23,8 @@ type offer struct {
 	add     func()
 }
 
-// become changes only what differs, since each change notifies every client.
-func (current *offers) become(wanted offers, remove func(names ...string)) {
+// update changes only what differs, since each change notifies every client.
+func (current *offers) update(wanted offers, remove func(names ...string)) {
 	for name := range *current {
 		if _, stays := wanted[name]; !stays {
 			remove(name)
@@ -64,9 +64,9 @@ func (s *server) refresh(p *access.Principal) {
 	for _, rs := range s.engine.Catalog.Callable(s.who()) {
 		tools[rs.Name] = offer{rs.Version, func() { s.addTool(rulesetTool(rs)) }}
 	}
-	c.tools.become(tools, s.sdk.RemoveTools)
-	c.prompts.become(s.offerReview(s.prompts()), s.sdk.RemovePrompts)
-	c.templates.become(s.templates(), s.sdk.RemoveResourceTemplates)
+	c.tools.update(tools, s.sdk.RemoveTools)
+	c.prompts.update(s.offerReview(s.prompts()), s.sdk.RemovePrompts)
+	c.templates.update(s.templates(), s.sdk.RemoveResourceTemplates)
 }
 
 func (s *server) builtInTools() offers {

@@ -70,7 +70,8 @@ func TestConformance(t *testing.T) {
 		var checks []struct{ ID, Status, ErrorMessage string }
 		same(t, json.Unmarshal(must(os.ReadFile(filepath.Join(results, entry.Name(), "checks.json"))), &checks), nil)
 		for _, check := range checks {
-			if check.Status == "FAILURE" && !strings.HasPrefix(check.ErrorMessage, "Not testable: server does not list the diagnostic tool") {
+			if check.Status == "FAILURE" &&
+				!strings.HasPrefix(check.ErrorMessage, "Not testable: server does not list the diagnostic tool") {
 				t.Errorf("%s: %s: %s", scenario, check.ID, check.ErrorMessage)
 			} else if check.Status == "SUCCESS" && !slices.Contains(passed, scenario) {
 				passed = append(passed, scenario)

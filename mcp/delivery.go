@@ -108,7 +108,9 @@ func (d *delivery) expect(call *runs.Call, hasResult bool) bool {
 var errStreamBroke = fault.New(fault.Unavailable, "the call was interrupted")
 
 // once does what a resend of the call must not do again, unless it is repeatable anyway.
-func (c *call) once(ctx context.Context, repeatable bool, do func(context.Context) (*sdk.CallToolResult, error)) (*sdk.CallToolResult, error) {
+func (c *call) once(
+	ctx context.Context, repeatable bool, do func(context.Context) (*sdk.CallToolResult, error),
+) (*sdk.CallToolResult, error) {
 	if repeatable {
 		return do(ctx)
 	}

@@ -12,7 +12,8 @@ import (
 var (
 	sourceParam = &forms.Field{Name: "content", Type: forms.Text, Description: "One rule set, as YAML or JSON. For several, use files."}
 	filesParam  = &forms.Field{
-		Name: "files", Type: forms.List, Max: number(1000), Description: "Rule sets that may call each other, one to a file, and their tables' CSV files.",
+		Name: "files", Type: forms.List, Max: number(1000),
+		Description: "Rule sets that may call each other, one to a file, and their tables' CSV files.",
 		Items: &forms.Field{Type: forms.Object, Fields: forms.Fields{
 			{Name: "path", Type: forms.String, Required: true, Description: "The name that problems cite, such as refund.yaml."},
 			{Name: "content", Type: forms.Text, Description: "The YAML, JSON or CSV."},
@@ -21,17 +22,24 @@ var (
 
 	scenarioParams = forms.Fields{
 		inputsParam,
-		{Name: "answers", Type: forms.List, Description: "What happens at each pause, in order.", Items: &forms.Field{Type: forms.Object, Fields: forms.Fields{
-			{Name: "values", Type: forms.Object, Description: "The form's values."},
-			{Name: "expire", Type: forms.Boolean, Description: "Let the form lapse instead."},
-			{Name: "by", Type: forms.String, Description: "The address of who answers."},
-			{Name: "kind", Type: forms.String, Options: []any{"link", "user", "agent", "operator"}},
-			{Name: "roles", Type: forms.List, Items: &forms.Field{Type: forms.String}},
-			{Name: "refused", Type: forms.Boolean, Description: "Expect this answer to be turned down."},
-		}}},
-		{Name: "effects", Type: forms.List, Items: &forms.Field{Type: forms.Object}, Description: `The result of each outbound action, in order, or {"error": "message"} for a failure.`},
+		{Name: "answers", Type: forms.List, Description: "What happens at each pause, in order.",
+			Items: &forms.Field{Type: forms.Object, Fields: forms.Fields{
+				{Name: "values", Type: forms.Object, Description: "The form's values."},
+				{Name: "expire", Type: forms.Boolean, Description: "Let the form expire instead."},
+				{Name: "by", Type: forms.String, Description: "The address of who answers."},
+				{Name: "kind", Type: forms.String, Options: []any{"link", "user", "agent", "operator"}},
+				{Name: "roles", Type: forms.List, Items: &forms.Field{Type: forms.String}},
+				{Name: "refused", Type: forms.Boolean, Description: "Expect this answer to be turned down."},
+			}}},
+		{
+			Name: "effects", Type: forms.List, Items: &forms.Field{Type: forms.Object},
+			Description: `The result of each outbound action, in order, or {"error": "message"} for a failure.`,
+		},
 		{Name: "started_by", Type: forms.String, Description: "The address of who starts the run."},
-		{Name: "acceptances", Type: forms.List, Items: &forms.Field{Type: forms.String}, Description: "The rules, or fingerprints, whose findings count as accepted already."},
+		{
+			Name: "acceptances", Type: forms.List, Items: &forms.Field{Type: forms.String},
+			Description: "The rules, or fingerprints, whose findings count as accepted already.",
+		},
 		{Name: "vars", Type: forms.Object, Description: "Values for vars.NAME."},
 		{Name: "now", Type: forms.DateTime, Description: "The time at the start."},
 	}
@@ -68,7 +76,10 @@ func (v values) scenario() dryrun.Scenario {
 		s.Acceptances = append(s.Acceptances, expr.Text(name))
 	}
 	for _, row := range v.rows("answers") {
-		a := ruleset.Answer{Expire: row.flag("expire"), Values: row.object("values"), By: row.text("by"), Kind: row.text("kind"), Refused: row.flag("refused")}
+		a := ruleset.Answer{
+			Expire: row.flag("expire"), Values: row.object("values"), By: row.text("by"),
+			Kind: row.text("kind"), Refused: row.flag("refused"),
+		}
 		for _, role := range row.list("roles") {
 			a.Roles = append(a.Roles, expr.Text(role))
 		}

@@ -36,8 +36,8 @@ type question struct {
 	Number       int    `json:"n"`
 }
 
-// A progression is where a call's run stands between questions.
-type progression struct {
+// A askingState is where a call's run stands between questions.
+type askingState struct {
 	result runs.Result
 	asked  int
 	// note says what became of the last question.
@@ -48,7 +48,7 @@ type progression struct {
 
 // elicit puts each pause to the client's user while it can, then answers the call.
 // Whatever goes wrong with a question, the caller still learns of its run and the link.
-func (c *call) elicit(ctx context.Context, at progression) (*sdk.CallToolResult, error) {
+func (c *call) elicit(ctx context.Context, at askingState) (*sdk.CallToolResult, error) {
 	stateless := c.request.ProtocolVersion() >= wire.FirstStatelessRevision
 	for c.mayAsk(at, stateless) {
 		form, err := c.engine.Runs.Form(ctx, c.p, at.result.Form.URL)
@@ -76,7 +76,7 @@ func (c *call) elicit(ctx context.Context, at progression) (*sdk.CallToolResult,
 	return c.answerOutcome(at.result, at.note), nil
 }
 
-func (c *call) mayAsk(at progression, stateless bool) bool {
+func (c *call) mayAsk(at askingState, stateless bool) bool {
 	form := at.result.Form
 	if c.stateKey == nil || form == nil || !form.CanSubmit || form.URL == at.settled || at.asked >= maxQuestions {
 		return false
@@ -103,8 +103,10 @@ func (c *call) resume(ctx context.Context) (*sdk.CallToolResult, error) {
 }
 
 // settle submits the reply to a question, unless it is nil or declines.
-func (c *call) settle(ctx context.Context, q question, reply *sdk.ElicitResult) (at progression, err error) {
-	at = progression{asked: q.Number, settled: q.Link, note: "Your user did not answer the form. Do not answer it for them unless they ask."}
+func (c *call) settle(ctx context.Context, q question, reply *sdk.ElicitResult) (at askingState, err error) {
+	at = askingState{
+		asked: q.Number, settled: q.Link, note: "Your user did not answer the form. Do not answer it for them unless they ask.",
+	}
 	if reply != nil && reply.Action == "accept" {
 		if at.result, err = c.submitReply(ctx, q, reply.Content); err == nil {
 			at.note = "The last answer was accepted."

@@ -17,7 +17,10 @@ import (
 )
 
 // elicitableKeywords are those that the protocol allows in a requested schema.
-var elicitableKeywords = []string{"type", "title", "description", "default", "enum", "format", "minimum", "maximum", "minLength", "maxLength", "items", "minItems", "maxItems"}
+var elicitableKeywords = []string{
+	"type", "title", "description", "default", "enum", "format", "minimum", "maximum",
+	"minLength", "maxLength", "items", "minItems", "maxItems",
+}
 
 // elicitation turns a form into a question, or gives nil if the protocol cannot
 // show all of it. Read-only fields become part of the message.
@@ -77,7 +80,9 @@ func keepNumbersExact(fields forms.Fields, content map[string]any) error {
 			continue
 		}
 		if short, _ := strconv.ParseFloat(strconv.FormatFloat(sent, 'g', exactDigits, 64), 64); short != sent {
-			return forms.Errors{name: fmt.Sprintf("has more than %d digits, which this dialog cannot carry exactly; use the form's link", exactDigits)}
+			return forms.Errors{
+				name: fmt.Sprintf("has more than %d digits, which this dialog cannot carry exactly; use the form's link", exactDigits),
+			}
 		}
 	}
 	return nil

@@ -59,11 +59,14 @@ func TestElicitation(t *testing.T) {
 		link := a.call("expense_approval", largeExpense).has("status", "paused").says("did not answer").get("form.url")
 		a.call("submit_form", `{"link": %q, "values": {"decision": "approve"}}`, link).has("status", "completed")
 
-		answering(`{"decision": "reject"}`, `{"decision": "reject", "reason": "No receipt"}`).call("expense_approval", largeExpense).has("outputs.approved", "false")
+		answering(`{"decision": "reject"}`, `{"decision": "reject", "reason": "No receipt"}`).
+			call("expense_approval", largeExpense).has("outputs.approved", "false")
 		reply{t: t, text: asked[1]}.says("reason")
 
-		answering(`{"decision": "approve", "amount": 9007199254740993}`).call("expense_approval", `{"employee": "Kim", "amount": 9007199254740993}`).says(`"paid":9007199254740993`)
-		answering(`{"decision": "approve", "amount": 9007199254740993}`, "cancel").call("expense_approval", largeExpense).has("status", "paused")
+		answering(`{"decision": "approve", "amount": 9007199254740993}`).
+			call("expense_approval", `{"employee": "Kim", "amount": 9007199254740993}`).says(`"paid":9007199254740993`)
+		answering(`{"decision": "approve", "amount": 9007199254740993}`, "cancel").
+			call("expense_approval", largeExpense).has("status", "paused")
 		reply{t: t, text: asked[1]}.says("15 digits")
 	}, twice)
 }
@@ -85,8 +88,10 @@ func TestARequestStateWorksOnlyAsIssued(t *testing.T) {
 	s := newSite(t)
 	mine, other := s.token(plainGrant, eliciting).Secret, s.token(plainGrant, eliciting).Secret
 	call := func(secret, more string) reply {
-		_, _, body := s.post("/mcp", secret, `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {`+more+`"name": "expense_approval", "arguments": `+largeExpense+`,
-			"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {"elicitation": {"form": {}}}}}}`,
+		_, _, body := s.post("/mcp", secret, `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {`+more+`
+			"name": "expense_approval", "arguments": `+largeExpense+`,
+			"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28",
+				"io.modelcontextprotocol/clientCapabilities": {"elicitation": {"form": {}}}}}}`,
 			wire.HeaderVersion, wire.FirstStatelessRevision, "Mcp-Method", "tools/call", "Mcp-Name", "expense_approval")
 		return parse(t, []byte(body))
 	}

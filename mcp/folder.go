@@ -24,7 +24,8 @@ import (
 
 const folderInstructions = `These tools help you write the Fermata rule sets in one folder. They change nothing: edit the files yourself.
 
-Read the topic language with read_docs first. After each edit call check_ruleset, which without arguments checks the whole folder; a files entry with only a path is read from it. Try a rule set with evaluate_ruleset.`
+Read the topic language with read_docs first. After each edit call check_ruleset, which without arguments checks the whole folder; ` +
+	`a files entry with only a path is read from it. Try a rule set with evaluate_ruleset.`
 
 // dryRunTime bounds the dry runs of one call, whatever timeout a rule set gives itself.
 const dryRunTime = 30 * time.Second
@@ -37,8 +38,8 @@ func ServeFolder(ctx context.Context, root *os.Root, effects []ruleset.EffectSpe
 	defer s.stop()
 	author := folderAuthor()
 	s.open(author, version, folderInstructions+scanInstructions(author))
-	s.catalog.tools.become(s.builtInTools(), s.sdk.RemoveTools)
-	s.catalog.templates.become(s.templates(), s.sdk.RemoveResourceTemplates)
+	s.catalog.tools.update(s.builtInTools(), s.sdk.RemoveTools)
+	s.catalog.templates.update(s.templates(), s.sdk.RemoveResourceTemplates)
 	if err := s.sdk.Run(ctx, &stdioTransport{in: in, out: out}); ctx.Err() == nil {
 		return err
 	}
@@ -53,7 +54,9 @@ func folderAuthor() access.Principal {
 			tools += ",-" + t.name
 		}
 	}
-	return access.Principal{Actor: access.Actor{Kind: access.KindAgent}, Grant: access.Grant{AllRulesets: true, Tools: access.Selector(tools)}}
+	return access.Principal{
+		Actor: access.Actor{Kind: access.KindAgent}, Grant: access.Grant{AllRulesets: true, Tools: access.Selector(tools)},
+	}
 }
 
 // A folder is a library that is read anew for each call, so it follows edits.
@@ -89,8 +92,8 @@ func (r rulesetFS) Open(name string) (fs.File, error) {
 	return r.root.Open(name)
 }
 
-// sound returns the rule sets in dir that parse, by name.
-func (f folder) sound(dir string) (map[string]*ruleset.RuleSet, error) {
+// validSets returns the rule sets in dir that parse, by name.
+func (f folder) validSets(dir string) (map[string]*ruleset.RuleSet, error) {
 	files, err := f.list(dir)
 	sets, _ := f.loader.Parse(files)
 	return byName(sets), err
@@ -117,7 +120,7 @@ func (f folder) link(files []ruleset.File) (sets []*ruleset.RuleSet, all map[str
 	}
 	all = map[string]*ruleset.RuleSet{}
 	for _, dir := range dirs {
-		neighbours, _ := f.sound(dir) // a draft's folder need not exist
+		neighbours, _ := f.validSets(dir) // a draft's folder need not exist
 		maps.Copy(all, neighbours)
 	}
 	maps.Copy(all, byName(sets))
@@ -128,12 +131,13 @@ func find(all map[string]*ruleset.RuleSet, name string) (*ruleset.RuleSet, error
 	if rs := all[name]; rs != nil {
 		return rs, nil
 	}
-	return nil, fault.New(fault.NotFound, "the folder has no sound rule set %.64q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(all)))).
+	return nil, fault.New(fault.NotFound, "the folder has no sound rule set %.64q%s",
+		name, suggest.Hint(name, slices.Sorted(maps.Keys(all)))).
 		WithHint("check_ruleset, without arguments, reports the files that have mistakes.")
 }
 
 func (f folder) Rulesets(_ context.Context, _ access.Principal, query string) (found []catalog.RulesetInfo, _ error) {
-	all, err := f.sound(".")
+	all, err := f.validSets(".")
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if info := catalog.DescribeRuleset(all[name]); info.Matches(query) {
 			found = append(found, info)
@@ -143,7 +147,7 @@ func (f folder) Rulesets(_ context.Context, _ access.Principal, query string) (f
 }
 
 func (f folder) Ruleset(_ context.Context, _ access.Principal, name string) (info catalog.RulesetInfo, _ error) {
-	all, err := f.sound(".")
+	all, err := f.validSets(".")
 	if err != nil {
 		return info, err
 	}
@@ -160,10 +164,13 @@ func (f folder) ListActions(context.Context, access.Principal) ([]ruleset.Action
 	return ruleset.Actions(f.loader.Effects), nil
 }
 
-func (f folder) Check(ctx context.Context, _ access.Principal, files ...ruleset.File) (_ ruleset.Problems, tests []dryrun.TestResult, err error) {
+func (f folder) Check(
+	ctx context.Context, _ access.Principal, files ...ruleset.File,
+) (_ ruleset.Problems, tests []dryrun.TestResult, err error) {
 	if len(files) == 0 {
 		if files, err = f.list("."); len(files) == 0 {
-			return nil, nil, cmp.Or(err, error(fault.New(fault.NotFound, "the folder has no .yaml, .yml or .json file").WithHint("Give content or files.")))
+			return nil, nil, cmp.Or(err,
+				error(fault.New(fault.NotFound, "the folder has no .yaml, .yml or .json file").WithHint("Give content or files.")))
 		}
 	}
 	sets, all, problems := f.link(files)
@@ -178,7 +185,9 @@ func (f folder) Check(ctx context.Context, _ access.Principal, files ...ruleset.
 	return problems, tests, nil
 }
 
-func (f folder) Evaluate(ctx context.Context, _ access.Principal, name string, draft []ruleset.File, scenario dryrun.Scenario) (dryrun.Outcome, error) {
+func (f folder) Evaluate(
+	ctx context.Context, _ access.Principal, name string, draft []ruleset.File, scenario dryrun.Scenario,
+) (dryrun.Outcome, error) {
 	sets, all, problems := f.link(draft)
 	if problems.Failed() {
 		return dryrun.Outcome{}, problems

@@ -13,7 +13,7 @@ import (
 )
 
 func (f folder) inOrder() ([]*ruleset.RuleSet, error) {
-	all, err := f.sound(".")
+	all, err := f.validSets(".")
 	return slices.SortedFunc(maps.Values(all), func(a, b *ruleset.RuleSet) int { return strings.Compare(a.Name, b.Name) }), err
 }
 
@@ -34,7 +34,7 @@ func (f folder) ExplainRule(_ context.Context, _ access.Principal, id string) (r
 }
 
 func (f folder) Compile(_ context.Context, _ access.Principal, name string) (ruleset.Compiled, error) {
-	all, err := f.sound(".")
+	all, err := f.validSets(".")
 	if err != nil {
 		return ruleset.Compiled{}, err
 	}
@@ -50,7 +50,7 @@ func (f folder) Compile(_ context.Context, _ access.Principal, name string) (rul
 
 // Sources ignores the version, since a folder has only one.
 func (f folder) Sources(_ context.Context, _ access.Principal, name, _ string) (files []catalog.SourceFile, _ error) {
-	all, err := f.sound(".")
+	all, err := f.validSets(".")
 	if err != nil {
 		return nil, err
 	}

@@ -143,8 +143,10 @@ func TestEveryToolResourceAndPromptAgainstEveryGrant(t *testing.T) {
 			if slices.Contains(a.toolNames(), "expense_approval") {
 				own = a.call("expense_approval", largeExpense).get("run_id")
 			}
-			proposal := must(s.Review.Propose(t.Context(), operator, review.ProposalRequest{Rationale: "a", Files: []ruleset.File{{Path: "a.yaml", Content: []byte(greet)}}}))
-			fill := strings.NewReplacer("PROPOSAL", proposal.ID, "RUN", run.RunID, "OWN", own, "LINK", run.Form.URL, "SINK", sink.URL).Replace
+			proposal := must(s.Review.Propose(t.Context(), operator,
+				review.ProposalRequest{Rationale: "a", Files: []ruleset.File{{Path: "a.yaml", Content: []byte(greet)}}}))
+			fill := strings.NewReplacer("PROPOSAL", proposal.ID, "RUN", run.RunID, "OWN", own, "LINK", run.Form.URL, "SINK", sink.URL).
+				Replace
 			judge := func(row grantRow, worked bool, outcome ...any) {
 				if want := slices.Contains(strings.Fields(row.allowed), kind); worked != want {
 					t.Errorf("%s %s: worked is %t: %.300s", row.name, row.use, worked, fmt.Sprint(outcome...))

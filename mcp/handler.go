@@ -222,7 +222,8 @@ func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, id json.RawMess
 	if refusal.Status() == http.StatusUnauthorized {
 		challenge := `Bearer realm="fermata"`
 		if h.options.ResourceMetadataURL != "" && r.PathValue("secret") == "" {
-			challenge += fmt.Sprintf(", resource_metadata=%q", h.options.ResourceMetadataURL+strings.TrimPrefix(r.URL.EscapedPath(), "/mcp"))
+			challenge += fmt.Sprintf(", resource_metadata=%q",
+				h.options.ResourceMetadataURL+strings.TrimPrefix(r.URL.EscapedPath(), "/mcp"))
 		}
 		w.Header().Set("WWW-Authenticate", challenge)
 	}

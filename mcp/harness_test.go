@@ -109,7 +109,8 @@ func (s *site) save(kind files.FileKind, path, content string) {
 
 // pause starts a large expense as the operator.
 func (s *site) pause() runs.Result {
-	return must(s.Runs.Start(s.t.Context(), operator, runs.StartRequest{Ruleset: "expense_approval", Inputs: map[string]any{"employee": "Kim", "amount": 900}}))
+	return must(s.Runs.Start(s.t.Context(), operator,
+		runs.StartRequest{Ruleset: "expense_approval", Inputs: map[string]any{"employee": "Kim", "amount": 900}}))
 }
 
 func (s *site) runCount() int {
@@ -126,7 +127,9 @@ func (token withToken) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (s *site) transport(path, secret string) sdk.Transport {
-	return &sdk.StreamableClientTransport{Endpoint: s.BaseURL() + path, HTTPClient: &http.Client{Transport: withToken(secret)}, MaxRetries: -1}
+	return &sdk.StreamableClientTransport{
+		Endpoint: s.BaseURL() + path, HTTPClient: &http.Client{Transport: withToken(secret)}, MaxRetries: -1,
+	}
 }
 
 // agent connects with a new token.

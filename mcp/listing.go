@@ -84,7 +84,9 @@ func listFiles(kind files.FileKind) func(context.Context, *server, string) ([]*s
 		page, err := s.engine.Files.List(ctx, s.who(), kind, "", journal.Page{Cursor: cursor})
 		for _, file := range page.Files {
 			uri := url.URL{Scheme: "fermata", Host: string(kind), Path: "/" + file.Path}
-			list = append(list, &sdk.Resource{URI: uri.String(), Name: file.Path, Description: "A " + string(kind) + " file.", MIMEType: file.Type, Size: file.Size})
+			list = append(list, &sdk.Resource{
+				URI: uri.String(), Name: file.Path, Description: "A " + string(kind) + " file.", MIMEType: file.Type, Size: file.Size,
+			})
 		}
 		return list, page.NextCursor, err
 	}
@@ -93,14 +95,18 @@ func listFiles(kind files.FileKind) func(context.Context, *server, string) ([]*s
 func listRulesets(ctx context.Context, s *server, _ string) (list []*sdk.Resource, next string, err error) {
 	found, err := s.library.Rulesets(ctx, s.who(), "")
 	for _, rs := range found {
-		list = append(list, &sdk.Resource{URI: "fermata://rulesets/" + rs.Name, Name: rs.Name, Title: rs.Title, Description: rs.Description, MIMEType: yamlType})
+		list = append(list, &sdk.Resource{
+			URI: "fermata://rulesets/" + rs.Name, Name: rs.Name, Title: rs.Title, Description: rs.Description, MIMEType: yamlType,
+		})
 	}
 	return list, "", err
 }
 
 func listTopics(context.Context, *server, string) (list []*sdk.Resource, next string, err error) {
 	for _, t := range manual() {
-		list = append(list, &sdk.Resource{URI: "fermata://docs/" + t.Name, Name: t.Name, Title: t.Title, Description: docsResource.description, MIMEType: markdownType})
+		list = append(list, &sdk.Resource{
+			URI: "fermata://docs/" + t.Name, Name: t.Name, Title: t.Title, Description: docsResource.description, MIMEType: markdownType,
+		})
 	}
 	return list, "", nil
 }

@@ -17,7 +17,8 @@ import (
 
 func listen(notifications string) string {
 	return fmt.Sprintf(`{"jsonrpc": "2.0", "id": 1, "method": %q, "params": {"notifications": %s,
-		"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}}}`, wire.MethodListen, notifications)
+		"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28",
+			"io.modelcontextprotocol/clientCapabilities": {}}}}`, wire.MethodListen, notifications)
 }
 
 func TestListsChangeLive(t *testing.T) {
@@ -28,7 +29,9 @@ func checkListsChange(t *testing.T, s *site, transport sdk.Transport) {
 	onTools, tools := signal[*sdk.ToolListChangedRequest]()
 	onPrompts, prompts := signal[*sdk.PromptListChangedRequest]()
 	onResources, resources := signal[*sdk.ResourceListChangedRequest]()
-	a := connect(t, transport, s.revision, &sdk.ClientOptions{ToolListChangedHandler: onTools, PromptListChangedHandler: onPrompts, ResourceListChangedHandler: onResources})
+	a := connect(t, transport, s.revision, &sdk.ClientOptions{
+		ToolListChangedHandler: onTools, PromptListChangedHandler: onPrompts, ResourceListChangedHandler: onResources,
+	})
 	a.awaitListening()
 
 	s.save(files.Storage, "a.txt", "a")
@@ -78,14 +81,19 @@ func TestOnlyAReadableRunCanBeSubscribedTo(t *testing.T) {
 	wantError(t, s.agent(kindsOfGrant()["elsewhere"]).Subscribe(t.Context(), run), "not_found")
 	wantError(t, s.agent(everything).Subscribe(t.Context(), &sdk.SubscribeParams{URI: "fermata://runs"}), "only a run")
 
-	_, _, body := s.post("/mcp", s.token(kindsOfGrant()["elsewhere"]).Secret, listen(fmt.Sprintf(`{"resourceSubscriptions": [%q]}`, run.URI)), wire.HeaderVersion, wire.FirstStatelessRevision, "Mcp-Method", wire.MethodListen)
+	_, _, body := s.post("/mcp", s.token(kindsOfGrant()["elsewhere"]).Secret, listen(fmt.Sprintf(`{"resourceSubscriptions": [%q]}`,
+		run.URI)), wire.HeaderVersion, wire.FirstStatelessRevision, "Mcp-Method", wire.MethodListen)
 	parse(t, []byte(body)).has("error.data.code", "not_found")
 }
 
 // openStream returns a channel that is closed when the server ends the token's stream of notifications.
 func (s *site) openStream(secret string) <-chan struct{} {
-	r := must(http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.BaseURL()+"/mcp", strings.NewReader(listen(`{"toolsListChanged": true}`))))
-	r.Header = http.Header{"Accept": {wire.JSONType + "," + wire.EventStream}, "Content-Type": {wire.JSONType}, wire.HeaderVersion: {s.revision}, "Mcp-Method": {wire.MethodListen}}
+	r := must(http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.BaseURL()+"/mcp",
+		strings.NewReader(listen(`{"toolsListChanged": true}`))))
+	r.Header = http.Header{
+		"Accept": {wire.JSONType + "," + wire.EventStream}, "Content-Type": {wire.JSONType},
+		wire.HeaderVersion: {s.revision}, "Mcp-Method": {wire.MethodListen},
+	}
 	if s.revision == sessionRevision {
 		r.Method, r.Body, r.ContentLength = http.MethodGet, nil, 0
 		r.Header.Set(wire.HeaderSession, s.initialize(secret))

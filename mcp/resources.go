@@ -30,11 +30,11 @@ type resource struct {
 	pattern *regexp.Regexp
 	query   forms.Fields
 	allowed func(access.Principal) bool
-	read    func(context.Context, reading) (*sdk.ResourceContents, error)
+	read    func(context.Context, resourceRequest) (*sdk.ResourceContents, error)
 }
 
-// A reading is one request for a resource.
-type reading struct {
+// A resourceRequest is one request for a resource.
+type resourceRequest struct {
 	*server
 	kind  *resource
 	p     access.Principal
@@ -45,13 +45,15 @@ type reading struct {
 func readsLogs(p access.Principal) bool { return p.Has(p.Grant.Logs, access.Read) }
 
 var (
-	resources = []*resource{runsResource, runResource, logResource, runFileResource, storageResource, contextResource, rulesetResource, docsResource}
+	resources = []*resource{
+		runsResource, runResource, logResource, runFileResource, storageResource, contextResource, rulesetResource, docsResource,
+	}
 
 	runsResource = &resource{
 		template: "fermata://runs{?ruleset,status,cursor,limit}", name: "runs", mediaType: wire.JSONType,
 		description: "Runs, newest first, a page at a time.",
 		pattern:     regexp.MustCompile(`^fermata://runs/?$`), query: runFilterParams, allowed: readsLogs,
-		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
+		read: func(ctx context.Context, r resourceRequest) (*sdk.ResourceContents, error) {
 			return jsonContents(r.engine.Runs.List(ctx, r.p, r.query.runFilter()))
 		},
 	}
@@ -59,7 +61,7 @@ var (
 		template: "fermata://runs/{id}", name: "run", mediaType: wire.JSONType,
 		description: "A run's result, its exposed values and its files. You can subscribe to it.",
 		pattern:     regexp.MustCompile(`^fermata://runs/([^/]+)$`), allowed: readsLogs,
-		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
+		read: func(ctx context.Context, r resourceRequest) (*sdk.ResourceContents, error) {
 			return jsonContents(r.engine.Runs.RunDetail(ctx, r.p, r.parts[0]))
 		},
 	}
@@ -67,7 +69,7 @@ var (
 		template: "fermata://runs/{id}/log{?cursor,limit}", name: "run_log", mediaType: wire.JSONType,
 		description: "A run's events, oldest first, a page at a time. You can subscribe to it.",
 		pattern:     regexp.MustCompile(`^fermata://runs/([^/]+)/log$`), query: forms.Fields{cursorParam, limitParam}, allowed: readsLogs,
-		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
+		read: func(ctx context.Context, r resourceRequest) (*sdk.ResourceContents, error) {
 			return jsonContents(r.engine.Runs.Events(ctx, r.p, r.parts[0], r.query.page()))
 		},
 	}
@@ -75,7 +77,7 @@ var (
 		template: "fermata://runs/{id}/files/{name}", name: "run_file", description: "A file attached to a run.",
 		pattern: regexp.MustCompile(`^fermata://runs/([^/]+)/files/(.+)$`),
 		allowed: func(p access.Principal) bool { return p.Has(p.Grant.LogFiles, access.Read) },
-		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
+		read: func(ctx context.Context, r resourceRequest) (*sdk.ResourceContents, error) {
 			return fileContents(r.engine.Runs.OpenRunFile(ctx, r.p, r.parts[0], r.parts[1]))
 		},
 	}
@@ -83,7 +85,7 @@ var (
 		template: "fermata://storage/{+path}", name: "storage_file", description: "A file that rule sets share.",
 		pattern: regexp.MustCompile(`^fermata://storage/(.+)$`),
 		allowed: func(p access.Principal) bool { return p.Has(p.Grant.Storage, access.Read) },
-		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
+		read: func(ctx context.Context, r resourceRequest) (*sdk.ResourceContents, error) {
 			return fileContents(r.engine.Files.OpenFile(ctx, r.p, files.Storage, r.parts[0]))
 		},
 	}
@@ -91,7 +93,7 @@ var (
 		template: "fermata://context/{+path}", name: "context_file", description: "A rule set's reference data, at RULESET/PATH.",
 		pattern: regexp.MustCompile(`^fermata://context/(.+)$`),
 		allowed: func(p access.Principal) bool { return p.Has(p.Grant.ContextFiles, access.Read) },
-		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
+		read: func(ctx context.Context, r resourceRequest) (*sdk.ResourceContents, error) {
 			return fileContents(r.engine.Files.OpenFile(ctx, r.p, files.Context, r.parts[0]))
 		},
 	}
@@ -99,7 +101,7 @@ var (
 		template: "fermata://rulesets/{name}", name: "ruleset", description: "A rule set's source.", mediaType: yamlType,
 		pattern: regexp.MustCompile(`^fermata://rulesets/([^/]+)$`),
 		allowed: func(p access.Principal) bool { return p.CanUse("get_ruleset") },
-		read: func(ctx context.Context, r reading) (*sdk.ResourceContents, error) {
+		read: func(ctx context.Context, r resourceRequest) (*sdk.ResourceContents, error) {
 			info, err := r.library.Ruleset(ctx, r.p, r.parts[0])
 			return &sdk.ResourceContents{MIMEType: yamlType, Text: info.Source}, err
 		},
@@ -108,7 +110,7 @@ var (
 		template: "fermata://docs/{topic}", name: "docs", description: "A page of Fermata's manual.", mediaType: markdownType,
 		pattern: regexp.MustCompile(`^fermata://docs/([^/]+)$`),
 		allowed: func(p access.Principal) bool { return p.CanUse("read_docs") },
-		read: func(_ context.Context, r reading) (*sdk.ResourceContents, error) {
+		read: func(_ context.Context, r resourceRequest) (*sdk.ResourceContents, error) {
 			t, err := findTopic(r.parts[0])
 			return &sdk.ResourceContents{MIMEType: markdownType, Text: t.content}, err
 		},
@@ -128,7 +130,8 @@ func fileContents(info files.FileInfo, file io.ReadSeekCloser, err error) (*sdk.
 	}
 	defer file.Close()
 	if info.Size > maxResourceBytes {
-		return nil, fault.New(fault.TooLarge, "the file has %d bytes, and a resource holds at most %d MiB", info.Size, maxResourceBytes>>20).
+		return nil, fault.New(fault.TooLarge, "the file has %d bytes, and a resource holds at most %d MiB",
+			info.Size, maxResourceBytes>>20).
 			WithHint("Read it in parts with read_file, or download it through the API.")
 	}
 	data, err := io.ReadAll(file)
@@ -139,8 +142,8 @@ func fileContents(info files.FileInfo, file io.ReadSeekCloser, err error) (*sdk.
 }
 
 // locate finds what a URI names. What the principal may not read looks as if it did not exist.
-func (s *server) locate(ctx context.Context, uri string) (reading, error) {
-	r := reading{server: s, p: s.who()}
+func (s *server) locate(ctx context.Context, uri string) (resourceRequest, error) {
+	r := resourceRequest{server: s, p: s.who()}
 	u, err := url.Parse(uri)
 	if err != nil {
 		return r, fault.New(fault.Malformed, "the URI cannot be read").WithHint(`Write "%" in a path as %25.`)
@@ -194,7 +197,9 @@ func (s *server) templates() offers {
 	for _, r := range resources {
 		if r.allowed(s.who()) {
 			templates[r.template] = offer{add: func() {
-				s.sdk.AddResourceTemplate(&sdk.ResourceTemplate{URITemplate: r.template, Name: r.name, Description: r.description, MIMEType: r.mediaType}, s.readResource)
+				s.sdk.AddResourceTemplate(&sdk.ResourceTemplate{
+					URITemplate: r.template, Name: r.name, Description: r.description, MIMEType: r.mediaType,
+				}, s.readResource)
 			}}
 		}
 	}

@@ -94,9 +94,11 @@ func TestPromptsAndCompletion(t *testing.T) {
 		wantError(t, err, "who")
 
 		complete := func(a *agent, ref sdk.CompleteReference, name, typed string) []string {
-			return must(a.Complete(t.Context(), &sdk.CompleteParams{Ref: &ref, Argument: sdk.CompleteParamsArgument{Name: name, Value: typed}})).Completion.Values
+			return must(a.Complete(t.Context(),
+				&sdk.CompleteParams{Ref: &ref, Argument: sdk.CompleteParamsArgument{Name: name, Value: typed}})).Completion.Values
 		}
-		toast, runs := sdk.CompleteReference{Type: "ref/prompt", Name: "greet_toast"}, sdk.CompleteReference{Type: "ref/resource", URI: runsResource.template}
+		toast, runs := sdk.CompleteReference{Type: "ref/prompt", Name: "greet_toast"},
+			sdk.CompleteReference{Type: "ref/resource", URI: runsResource.template}
 		same(t, complete(a, toast, "tone", "W"), "[warm witty]")
 		same(t, complete(a, runs, "status", "c"), "[completed cancelled]")
 		same(t, complete(a, runs, "ruleset", "gre"), "[greet]")

@@ -30,14 +30,15 @@ func runSchema(outputs forms.Fields) map[string]any {
 		{Name: "stuck", Type: forms.String},
 		{Name: "outputs", Type: forms.Object, Fields: outputs},
 		{Name: "decision", Type: forms.String, Options: []any{"allow", "deny"}, Description: "What the rule set's checks decided."},
-		{Name: "findings", Type: forms.List, Description: "The checks that did not hold.", Items: &forms.Field{Type: forms.Object, Fields: forms.Fields{
-			{Name: "rule", Type: forms.String},
-			{Name: "severity", Type: forms.String},
-			{Name: "field", Type: forms.String},
-			{Name: "message", Type: forms.String},
-			{Name: "fix", Type: forms.String},
-			{Name: "status", Type: forms.String},
-		}}},
+		{Name: "findings", Type: forms.List, Description: "The checks that did not hold.",
+			Items: &forms.Field{Type: forms.Object, Fields: forms.Fields{
+				{Name: "rule", Type: forms.String},
+				{Name: "severity", Type: forms.String},
+				{Name: "field", Type: forms.String},
+				{Name: "message", Type: forms.String},
+				{Name: "fix", Type: forms.String},
+				{Name: "status", Type: forms.String},
+			}}},
 		{Name: "form", Type: forms.Object, Description: "What a paused run waits on.", Fields: forms.Fields{
 			{Name: "url", Type: forms.String},
 			{Name: "title", Type: forms.String},
@@ -85,7 +86,8 @@ func (c *call) narrate(r runs.Result) string {
 	}
 	switch {
 	case r.Held && !r.Status.Ended():
-		return fmt.Sprintf("%s is on hold, because the server was restored from a backup. Nobody can answer until the operator releases it.%s", run, follow)
+		return fmt.Sprintf("%s is on hold, because the server was restored from a backup. "+
+			"Nobody can answer until the operator releases it.%s", run, follow)
 	case r.Stuck != "" && !r.Status.Ended():
 		return fmt.Sprintf("%s is stuck: %s. The server keeps trying. Tell the operator; do not start it again.", run, r.Stuck)
 	case r.Status == runs.Paused && r.Form != nil:
@@ -115,7 +117,8 @@ func narrateDecision(decision string, findings int) string {
 }
 
 func narrateOutcome(o dryrun.Outcome) string {
-	return fmt.Sprintf("The dry run of %s stopped as %s.%s Nothing was stored or sent.", o.Ruleset, o.Status, narrateDecision(o.Decision, len(o.Findings)))
+	return fmt.Sprintf("The dry run of %s stopped as %s.%s Nothing was stored or sent.",
+		o.Ruleset, o.Status, narrateDecision(o.Decision, len(o.Findings)))
 }
 
 func (c *call) narrateForm(f *runs.FormSummary, follow string) string {
@@ -127,11 +130,11 @@ func (c *call) narrateForm(f *runs.FormSummary, follow string) string {
 	if f.CanSubmit && c.p.CanUse("submit_form") {
 		return form + "Answer it with read_form and submit_form, or give the link to your user."
 	}
-	return form + "You may not answer it. " + whatToSay(f) + follow
+	return form + "You may not answer it. " + describeWait(f) + follow
 }
 
-// whatToSay words a form that waits for people, for the model to pass on.
-func whatToSay(f *runs.FormSummary) string {
+// describeWait words a form that waits for people, for the model to pass on.
+func describeWait(f *runs.FormSummary) string {
 	say := "This needs a decision from a person. Open this link to answer."
 	switch {
 	case f.Assigned:

@@ -24,7 +24,8 @@ rules: [{name: ask, do: [{human: {title: Sure?, fields: {ok: {type: boolean}}, i
 name: four_eyes
 rules:
   - name: ask
-    do: [{human: {title: Sure?, fields: {ok: {type: boolean}}, into: answer, allow_agents: true, assignees: [kim@example.com, lee@example.com]}}]
+    do: [{human: {title: Sure?, fields: {ok: {type: boolean}}, into: answer, allow_agents: true,
+      assignees: [kim@example.com, lee@example.com]}}]
 `
 	failing = `
 name: failing
@@ -45,8 +46,10 @@ func TestCallReadSubmit(t *testing.T) {
 		link, id := run.get("form.url"), run.get("run_id")
 		run.says(link)
 		a.call("list_forms", `{}`).has("forms.#", "1", "forms.0.url", link)
-		a.call("read_form", `{"link": %q}`, link).has("title", "Pay 900 to Kim?", "fields.0.name", "amount", "fields.0.value", "900", "schema.type", "object", "uses_left", "1")
-		a.call("submit_form", `{"link": %q, "values": {"decision": "reject"}}`, link).refuses("invalid_values").has("error.fields.reason", "is required")
+		a.call("read_form", `{"link": %q}`, link).has("title", "Pay 900 to Kim?", "fields.0.name", "amount",
+			"fields.0.value", "900", "schema.type", "object", "uses_left", "1")
+		a.call("submit_form", `{"link": %q, "values": {"decision": "reject"}}`, link).
+			refuses("invalid_values").has("error.fields.reason", "is required")
 
 		const answer = `{"link": %q, "values": "{\"decision\": \"approve\"}", "submission_id": "one"}` // values as a JSON string
 		a.call("submit_form", answer, link).has("status", "completed", "outputs.paid", "900")
@@ -63,7 +66,8 @@ func TestNumbersStayExact(t *testing.T) {
 		a := s.agent(everything)
 		run := a.call("expense_approval", `{"employee": "Kim", "amount": 9007199254740993}`)
 		a.call("read_form", `{"link": %q}`, run.get("form.url")).says(`"value":9007199254740993`)
-		a.call("submit_form", `{"link": %q, "values": {"decision": "approve", "amount": 9007199254740993.01}}`, run.get("form.url")).says(`"paid":9007199254740993.01`)
+		a.call("submit_form", `{"link": %q, "values": {"decision": "approve", "amount": 9007199254740993.01}}`, run.get("form.url")).
+			says(`"paid":9007199254740993.01`)
 		a.readJSON("fermata://runs/"+run.get("run_id")).has("context.amount", "9007199254740993", "outputs.paid", "9007199254740993.01")
 	})
 }

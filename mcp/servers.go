@@ -107,7 +107,9 @@ func (all *servers) enter(ctx context.Context, p access.Principal, at address) (
 }
 
 func (all *servers) build(p access.Principal, elicit bool) *server {
-	s := &server{engine: all.engine, library: served{all.engine.Catalog, all.engine.Review}, logger: all.engine.Logger(), sessions: all.sessions}
+	s := &server{
+		engine: all.engine, library: served{all.engine.Catalog, all.engine.Review}, logger: all.engine.Logger(), sessions: all.sessions,
+	}
 	s.ctx, s.stop = all.engine.Identity.WhileValid(all.ctx, p)
 	if elicit {
 		s.stateKey = all.stateKey

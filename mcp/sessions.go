@@ -85,7 +85,8 @@ func (all *sessions) enter(owner *server, id string) (leave func(), err error) {
 	defer all.mu.Unlock()
 	s := all.byID[id]
 	if s == nil || s.owner != owner {
-		return nil, fault.New(fault.NotFound, "the session is unknown or has ended").WithHint("Send initialize again, without a session id.")
+		return nil, fault.New(fault.NotFound, "the session is unknown or has ended").
+			WithHint("Send initialize again, without a session id.")
 	}
 	s.enter()
 	s.idle.Stop()

@@ -138,7 +138,8 @@ func TestServeFolder(t *testing.T) {
 				return ServeFolder(t.Context(), root, services.Specs(nil), "1", in, out)
 			})
 			a := connect(t, transport, revision, nil)
-			same(t, a.toolNames(), "[analyze_source check_ruleset compile_ruleset derive_ruleset evaluate_ruleset explain_rule get_ruleset list_actions list_rules list_rulesets read_docs scan_files suggest_fix verify_fix]")
+			same(t, a.toolNames(), "[analyze_source check_ruleset compile_ruleset derive_ruleset evaluate_ruleset explain_rule "+
+				"get_ruleset list_actions list_rules list_rulesets read_docs scan_files suggest_fix verify_fix]")
 			a.call("check_ruleset", `{}`).has("ok", "true")
 			a.call("evaluate_ruleset", `{"name": "expense_approval", "inputs": {"employee": "Kim", "amount": 1}}`).has("outputs.paid", "1")
 			a.call("evaluate_ruleset", `{"content": %q}`, greet).has("outputs.text", "Hello, you")

@@ -29,7 +29,8 @@ func (s *server) subscribe(ctx context.Context, req *sdk.SubscribeRequest) error
 	uri := req.Params.URI
 	r, err := s.locate(ctx, uri)
 	if err == nil && r.kind != runResource && r.kind != logResource {
-		err = fault.New(fault.Malformed, "only a run or its log can be subscribed to").WithHint("Use fermata://runs/ID or fermata://runs/ID/log.")
+		err = fault.New(fault.Malformed, "only a run or its log can be subscribed to").
+			WithHint("Use fermata://runs/ID or fermata://runs/ID/log.")
 	}
 	if err != nil {
 		return s.resourceError(uri, err)
@@ -53,7 +54,8 @@ func (s *server) addSubscription(session *sdk.ServerSession, uri, runID string) 
 	case w != nil && w.sessions[session]:
 		return nil
 	case all.count >= maxSubscriptions:
-		return fault.New(fault.TooLarge, "a token has at most %d subscriptions", maxSubscriptions).WithHint("Unsubscribe from runs that have ended.")
+		return fault.New(fault.TooLarge, "a token has at most %d subscriptions", maxSubscriptions).
+			WithHint("Unsubscribe from runs that have ended.")
 	case all.byURI == nil:
 		all.byURI, all.known = map[string]*watch{}, map[*sdk.ServerSession]bool{}
 	}

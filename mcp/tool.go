@@ -20,14 +20,14 @@ import (
 type tool struct {
 	name, title, description string
 	params                   forms.Fields
-	// passesOn means that the engine validates the arguments, so only call.given is set.
-	passesOn bool
+	// skipsValidation means that the engine validates the arguments, so only call.given is set.
+	skipsValidation bool
 	// output is the schema of the structured result, if it has one. Clients hold refusals to it too.
 	output map[string]any
 
 	readOnly, destructive, idempotent bool
-	// reachesOut means that the tool may act on other systems.
-	reachesOut bool
+	// openWorld means that the tool may act on other systems.
+	openWorld bool
 	// needsServer keeps an authoring or scan tool from being served on a folder, where call.engine is nil.
 	needsServer bool
 
@@ -93,7 +93,9 @@ func number(n int) json.Number { return json.Number(strconv.Itoa(n)) }
 
 var (
 	cursorParam = &forms.Field{Name: "cursor", Type: forms.String, Description: "The next_cursor of the previous page."}
-	limitParam  = &forms.Field{Name: "limit", Type: forms.Integer, Min: number(1), Max: number(1000), Description: "The most entries to return; 50 unless given."}
+	limitParam  = &forms.Field{
+		Name: "limit", Type: forms.Integer, Min: number(1), Max: number(1000), Description: "The most entries to return; 50 unless given.",
+	}
 )
 
 func (v values) page() journal.Page {
@@ -105,7 +107,7 @@ func (t *tool) describe() *sdk.Tool {
 		Name: t.name, Title: t.title, Description: t.description, InputSchema: wire.Encode(t.params.Schema()),
 		Annotations: &sdk.ToolAnnotations{
 			Title: t.title, ReadOnlyHint: t.readOnly, IdempotentHint: t.readOnly || t.idempotent,
-			DestructiveHint: &t.destructive, OpenWorldHint: &t.reachesOut,
+			DestructiveHint: &t.destructive, OpenWorldHint: &t.openWorld,
 		},
 	}
 	if t.output != nil {
@@ -132,7 +134,7 @@ func (t *tool) serve(ctx context.Context, c *call) (_ *sdk.CallToolResult, err e
 	if c.given, err = parseArguments(c.request.Params.Arguments); err != nil {
 		return nil, err
 	}
-	if !t.passesOn {
+	if !t.skipsValidation {
 		if c.args, err = t.params.Validate(ctx, c.given, nil); err != nil {
 			return nil, err
 		}

@@ -44,7 +44,9 @@ type (
 var _ = register(&tool{
 	name: "list_rulesets", title: "List rule sets", readOnly: true,
 	description: "Lists rule sets with their descriptions, inputs and outputs.",
-	params:      forms.Fields{{Name: "query", Type: forms.String, Description: "Only those with this text in their name, title, description or tags."}},
+	params: forms.Fields{
+		{Name: "query", Type: forms.String, Description: "Only those with this text in their name, title, description or tags."},
+	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		found, err := c.library.Rulesets(ctx, c.p, c.args.text("query"))
 		if err != nil {
@@ -87,7 +89,8 @@ var _ = register(&tool{
 
 var _ = register(&tool{
 	name: "evaluate_ruleset", title: "Try a rule set", readOnly: true,
-	description: "Makes a dry run of a rule set or an unsaved draft: it performs no effect and stores nothing. It stops at the first form or outbound action that it has no answer for, and shows which rules fired.",
+	description: "Makes a dry run of a rule set or an unsaved draft: it performs no effect and stores nothing. " +
+		"It stops at the first form or outbound action that it has no answer for, and shows which rules fired.",
 	params: append(forms.Fields{
 		{Name: "name", Type: forms.String, Description: "The rule set's name. Without it, the draft's first file is run."},
 		sourceParam, filesParam,
@@ -122,8 +125,9 @@ var _ = register(&tool{
 
 var _ = register(&tool{
 	name: "read_docs", title: "Read the manual", readOnly: true,
-	description: "Returns a page of Fermata's manual or, without a topic, the list of pages. Read the topic language before writing a rule set.",
-	params:      forms.Fields{{Name: "topic", Type: forms.String, Description: "The page's name."}},
+	description: "Returns a page of Fermata's manual or, without a topic, the list of pages. " +
+		"Read the topic language before writing a rule set.",
+	params: forms.Fields{{Name: "topic", Type: forms.String, Description: "The page's name."}},
 	run: func(_ context.Context, c *call) (*sdk.CallToolResult, error) {
 		if c.args.text("topic") == "" {
 			return answerPage(map[string]any{"topics": manual()}, len(manual()), "topic", ""), nil

@@ -9,6 +9,7 @@ func TestDeriveTools(t *testing.T) {
 		derived := a.call("derive_ruleset", `{"content": %q, "name": "fives"}`, schema).has("name", "fives").says("#/properties/n/format")
 		a.call("check_ruleset", `{"content": %q}`, derived.get("content")).says("0 problems; 2 of 2 tests passed")
 		a.call("derive_ruleset", `{"content": %q, "component": "Order"}`, schema).refuses("not_found")
-		a.call("analyze_source", `{"files": [{"path": "n.json", "content": %q}]}`, schema).has("entries.0.file", "n.json", "entries.0.kind", "json-schema")
+		a.call("analyze_source", `{"files": [{"path": "n.json", "content": %q}]}`, schema).
+			has("entries.0.file", "n.json", "entries.0.kind", "json-schema")
 	})
 }

@@ -20,7 +20,9 @@ var (
 		Name: "kind", Type: forms.String, Options: []any{string(files.Storage), string(files.Context)}, Default: string(files.Storage),
 		Description: "storage is data that rule sets share; context is one rule set's reference data, with paths RULESET/PATH.",
 	}
-	pathParam    = &forms.Field{Name: "path", Type: forms.String, Required: true, Description: "The file's path, such as invoices/2026/a.csv."}
+	pathParam = &forms.Field{
+		Name: "path", Type: forms.String, Required: true, Description: "The file's path, such as invoices/2026/a.csv.",
+	}
 	contentParam = &forms.Field{Name: "content", Type: forms.Text, Description: "The content, if it is text. Give this or content_base64."}
 	base64Param  = &forms.Field{Name: "content_base64", Type: forms.Text, Description: "The content in base64."}
 	typeParam    = &forms.Field{Name: "type", Type: forms.String, Description: "The media type, such as application/pdf."}
@@ -50,7 +52,10 @@ var _ = register(&tool{
 	description: "Returns a storage or context file: text as content, anything else as content_base64. A file over 1 MiB comes in parts.",
 	params: forms.Fields{
 		kindParam, pathParam,
-		{Name: "offset", Type: forms.Integer, Min: number(0), Max: number(host.MaxFileBytes), Description: "The next_offset of the previous part."},
+		{
+			Name: "offset", Type: forms.Integer, Min: number(0), Max: number(host.MaxFileBytes),
+			Description: "The next_offset of the previous part.",
+		},
 	},
 	run: readFile,
 })

@@ -10,12 +10,15 @@ import (
 	"github.com/fermata/fermata/internal/surface/wire"
 )
 
-var linkParam = &forms.Field{Name: "link", Type: forms.String, Required: true, Description: "The form's link: form.url of a paused run, or the token at its end."}
+var linkParam = &forms.Field{
+	Name: "link", Type: forms.String, Required: true, Description: "The form's link: form.url of a paused run, or the token at its end.",
+}
 
 var _ = register(&tool{
 	name: "read_form", title: "Read a form", readOnly: true,
-	description: "Reads the form that a paused run waits on: its question, its fields with their current values, and whether you may answer it. Reading uses nothing up.",
-	params:      forms.Fields{linkParam},
+	description: "Reads the form that a paused run waits on: " +
+		"its question, its fields with their current values, and whether you may answer it. Reading uses nothing up.",
+	params: forms.Fields{linkParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		form, err := c.engine.Runs.Form(ctx, c.p, c.args.text("link"))
 		if err != nil {
@@ -29,12 +32,16 @@ var _ = register(&tool{
 })
 
 var _ = register(&tool{
-	name: "submit_form", title: "Answer a form", reachesOut: true, output: anyRunSchema,
-	description: "Answers a form that allows agents, and resumes its run. Returns the run's result, which may be another pause. An accepted answer cannot be taken back; a refused one leaves the form open.",
+	name: "submit_form", title: "Answer a form", openWorld: true, output: anyRunSchema,
+	description: "Answers a form that allows agents, and resumes its run. Returns the run's result, which may be another pause. " +
+		"An accepted answer cannot be taken back; a refused one leaves the form open.",
 	params: forms.Fields{
 		linkParam,
 		{Name: "values", Type: forms.Object, Required: true, Description: "A value for each field, by name, as read_form describes them."},
-		{Name: "submission_id", Type: forms.String, Description: "Any unique text. Sending it again with the same values answers only once."},
+		{
+			Name: "submission_id", Type: forms.String,
+			Description: "Any unique text. Sending it again with the same values answers only once.",
+		},
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		answer := runs.Submission{Values: c.args.object("values"), ID: c.args.text("submission_id")}

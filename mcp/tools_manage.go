@@ -11,8 +11,9 @@ import (
 
 var _ = register(&tool{
 	name: "save_ruleset", title: "Publish rule sets", destructive: true, idempotent: true,
-	description: "Publishes rule sets, all or none, and makes them live at once. Runs under way keep their version. Try check_ruleset first.",
-	params:      forms.Fields{sourceParam, filesParam},
+	description: "Publishes rule sets, all or none, and makes them live at once. Runs under way keep their version. " +
+		"Try check_ruleset first.",
+	params: forms.Fields{sourceParam, filesParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		files, err := c.draft(true)
 		if err != nil {

@@ -17,16 +17,21 @@ import (
 const proposalInstructions = `To change a rule set, draft, check and propose:
 1. Read the topic language with read_docs, and the current source with get_ruleset.
 2. Edit the whole text, and its tests with it. Call check_ruleset until it reports no problem; evaluate_ruleset tries single cases.
-3. Call propose_ruleset with the files and a rationale. Its reviewer sees which stored runs it would have changed. If you have the tool replay, so do you: make sure that they are the ones you meant.
+3. Call propose_ruleset with the files and a rationale. Its reviewer sees which stored runs it would have changed. ` +
+	`If you have the tool replay, so do you: make sure that they are the ones you meant.
 4. Only an administrator can accept. Give your user the proposal's id and notices; get_proposal shows the decision.`
 
 var _ = register(&tool{
 	name: "propose_ruleset", title: "Propose a change", needsServer: true,
-	description: "Stores a draft for an administrator to accept or reject, and publishes nothing. Returns its problems, test results, notices and diff. Call check_ruleset first: a proposal cannot be edited.",
+	description: "Stores a draft for an administrator to accept or reject, and publishes nothing. " +
+		"Returns its problems, test results, notices and diff. Call check_ruleset first: a proposal cannot be edited.",
 	params: forms.Fields{
 		sourceParam, filesParam,
 		{Name: "rationale", Type: forms.Text, Required: true, Description: "What changes and why, for the person who decides."},
-		{Name: "source_refs", Type: forms.List, Items: &forms.Field{Type: forms.String}, Description: "What the change rests on, such as a policy or a ticket."},
+		{
+			Name: "source_refs", Type: forms.List, Items: &forms.Field{Type: forms.String},
+			Description: "What the change rests on, such as a policy or a ticket.",
+		},
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		files, err := c.draft(true)
@@ -49,7 +54,10 @@ var _ = register(&tool{
 	name: "list_proposals", title: "List proposals", readOnly: true, needsServer: true,
 	description: "Lists proposals, newest first, with their status and rationale.",
 	params: forms.Fields{
-		{Name: "status", Type: forms.String, Options: []any{"pending", "invalid", "accepted", "rejected"}, Description: "Only those with this status."},
+		{
+			Name: "status", Type: forms.String, Options: []any{"pending", "invalid", "accepted", "rejected"},
+			Description: "Only those with this status.",
+		},
 		cursorParam, limitParam,
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
@@ -63,8 +71,9 @@ var _ = register(&tool{
 
 var _ = register(&tool{
 	name: "get_proposal", title: "Get a proposal", readOnly: true, needsServer: true,
-	description: "Returns a proposal with its decision, problems, test results, diff and files and, if you have the tool replay, its replay report.",
-	params:      forms.Fields{{Name: "id", Type: forms.String, Required: true, Description: "The proposal's id."}},
+	description: "Returns a proposal with its decision, problems, test results, diff and files and, if you have the tool replay, " +
+		"its replay report.",
+	params: forms.Fields{{Name: "id", Type: forms.String, Required: true, Description: "The proposal's id."}},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		proposal, err := c.engine.Review.Proposal(ctx, c.p, c.args.text("id"))
 		if err != nil {
@@ -76,8 +85,9 @@ var _ = register(&tool{
 
 var _ = register(&tool{
 	name: "replay", title: "Replay stored runs", readOnly: true,
-	description: "Re-evaluates stored runs against a draft, and tells which would have gone differently. It publishes and sends nothing. Each use is audited.",
-	params:      forms.Fields{sourceParam, filesParam},
+	description: "Re-evaluates stored runs against a draft, and tells which would have gone differently. " +
+		"It publishes and sends nothing. Each use is audited.",
+	params: forms.Fields{sourceParam, filesParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		files, err := c.draft(true)
 		if err != nil {
@@ -94,7 +104,9 @@ var _ = register(&tool{
 // narrateReplay stays short where the structured result may list thousands of runs.
 func narrateReplay(r review.ReplayReport) string {
 	const most = 20
-	lines := []string{fmt.Sprintf("Replayed %s: %d same, %d changed, %d unknown.", count(r.Replayed, "stored run"), r.Same, r.Changed, r.Unknown)}
+	lines := []string{
+		fmt.Sprintf("Replayed %s: %d same, %d changed, %d unknown.", count(r.Replayed, "stored run"), r.Same, r.Changed, r.Unknown),
+	}
 	if r.Skipped > 0 {
 		lines = append(lines, fmt.Sprintf("There was no time for %d more; the tool replay covers all.", r.Skipped))
 	}
@@ -138,5 +150,6 @@ func nextStep(p review.ProposalSummary) string {
 	case p.Outdated:
 		return "Its base version has moved, so it cannot be accepted: read the source again with get_ruleset, and propose anew."
 	}
-	return fmt.Sprintf("Nothing is live yet, and you cannot accept it: ask your user to have an administrator review it, in the console or with `fermata proposals show %s`.", p.ID)
+	return fmt.Sprintf("Nothing is live yet, and you cannot accept it: "+
+		"ask your user to have an administrator review it, in the console or with `fermata proposals show %s`.", p.ID)
 }

@@ -21,7 +21,8 @@ var _ = register(&tool{
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		page, err := c.library.Rules(ctx, c.p, catalog.RuleFilter{
-			Ruleset: c.args.text("ruleset"), Entity: c.args.text("entity"), Operation: c.args.text("operation"), Tag: c.args.text("tag"), Page: c.args.page(),
+			Ruleset: c.args.text("ruleset"), Entity: c.args.text("entity"), Operation: c.args.text("operation"),
+			Tag: c.args.text("tag"), Page: c.args.page(),
 		})
 		if err != nil {
 			return nil, err
@@ -33,7 +34,9 @@ var _ = register(&tool{
 var _ = register(&tool{
 	name: "explain_rule", title: "Explain a rule", readOnly: true,
 	description: "Returns one rule in full: its condition, the keys that it reads, its actions, its checks and its definition.",
-	params:      forms.Fields{{Name: "id", Type: forms.String, Required: true, Description: "RULESET/RULE, or the rule's name alone if no other has it."}},
+	params: forms.Fields{
+		{Name: "id", Type: forms.String, Required: true, Description: "RULESET/RULE, or the rule's name alone if no other has it."},
+	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		rule, err := c.library.ExplainRule(ctx, c.p, c.args.text("id"))
 		if err != nil {
@@ -45,8 +48,9 @@ var _ = register(&tool{
 
 var _ = register(&tool{
 	name: "compile_ruleset", title: "Bundle a rule set", readOnly: true,
-	description: "Returns a checksummed bundle of a rule set with all that it calls, and a manifest of the fields and checks that a client can apply itself.",
-	params:      forms.Fields{nameParam},
+	description: "Returns a checksummed bundle of a rule set with all that it calls, " +
+		"and a manifest of the fields and checks that a client can apply itself.",
+	params: forms.Fields{nameParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		compiled, err := c.library.Compile(ctx, c.p, c.args.text("name"))
 		if err != nil {

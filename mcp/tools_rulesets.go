@@ -14,7 +14,10 @@ import (
 	"github.com/fermata/fermata/workflow/ruleset"
 )
 
-var keyParam = &forms.Field{Name: "idempotency_key", Type: forms.String, Description: "Any unique text. Sending it again returns the first run and starts no other."}
+var keyParam = &forms.Field{
+	Name: "idempotency_key", Type: forms.String,
+	Description: "Any unique text. Sending it again returns the first run and starts no other.",
+}
 
 // rulesetTool starts a run. Its arguments are the rule set's inputs and, unless one has that name, a key.
 func rulesetTool(rs *ruleset.RuleSet) *tool {
@@ -25,9 +28,9 @@ func rulesetTool(rs *ruleset.RuleSet) *tool {
 	return &tool{
 		name: rs.Name, title: rs.Title,
 		description: cmp.Or(rs.Description, rs.Title, "Runs the rule set "+rs.Name+"."),
-		params:      params, passesOn: true, output: runSchema(rs.Outputs),
+		params:      params, skipsValidation: true, output: runSchema(rs.Outputs),
 		readOnly: rs.ReadOnly, destructive: rs.Destructive, idempotent: rs.Key != nil,
-		reachesOut: !rs.ReadOnly && len(rs.Effects)+len(rs.Calls) > 0,
+		openWorld: !rs.ReadOnly && len(rs.Effects)+len(rs.Calls) > 0,
 		run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 			request := runs.StartRequest{Ruleset: rs.Name, Inputs: maps.Clone(c.given)}
 			if key, given := c.given[keyParam.Name]; given && takesKey {
@@ -50,7 +53,7 @@ func (c *call) start(ctx context.Context, request runs.StartRequest, repeatable 
 		if err != nil {
 			return nil, err
 		}
-		return c.elicit(ctx, progression{result: result})
+		return c.elicit(ctx, askingState{result: result})
 	})
 }
 
@@ -59,8 +62,8 @@ func actionTool(action ruleset.EffectSpec) *tool {
 	return &tool{
 		name: access.ActionToolPrefix + action.Name, title: "Action: " + action.Name,
 		description: action.Description + " The call is recorded as a run, whose outputs hold the result.",
-		params:      typed(action.Params), passesOn: true, output: anyRunSchema,
-		destructive: true, reachesOut: true,
+		params:      typed(action.Params), skipsValidation: true, output: anyRunSchema,
+		destructive: true, openWorld: true,
 		run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 			return c.once(ctx, false, func(ctx context.Context) (*sdk.CallToolResult, error) {
 				result, err := c.engine.Runs.Perform(ctx, c.p, action.Name, c.given)

@@ -21,7 +21,10 @@ var (
 
 	runFilterParams = forms.Fields{
 		{Name: "ruleset", Type: forms.String, Description: "Only runs of this rule set."},
-		{Name: "status", Type: forms.String, Options: append(slices.Clip(statuses), string(runs.Stuck)), Description: "Only runs with this status."},
+		{
+			Name: "status", Type: forms.String, Options: append(slices.Clip(statuses), string(runs.Stuck)),
+			Description: "Only runs with this status.",
+		},
 		cursorParam, limitParam,
 	}
 )
@@ -31,11 +34,14 @@ func (v values) runFilter() runs.RunFilter {
 }
 
 var _ = register(&tool{
-	name: "run_ruleset", title: "Run a rule set", destructive: true, reachesOut: true, output: anyRunSchema,
-	description: "Starts a run of a rule set by its name, and returns when the run pauses, waits or ends. It does what the rule set's own tool does, and can be retried safely with an idempotency key.",
-	params:      forms.Fields{nameParam, inputsParam, keyParam},
+	name: "run_ruleset", title: "Run a rule set", destructive: true, openWorld: true, output: anyRunSchema,
+	description: "Starts a run of a rule set by its name, and returns when the run pauses, waits or ends. " +
+		"It does what the rule set's own tool does, and can be retried safely with an idempotency key.",
+	params: forms.Fields{nameParam, inputsParam, keyParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		return c.start(ctx, runs.StartRequest{Ruleset: c.args.text("name"), Inputs: c.args.object("inputs"), IdempotencyKey: c.args.text(keyParam.Name)}, false)
+		return c.start(ctx, runs.StartRequest{
+			Ruleset: c.args.text("name"), Inputs: c.args.object("inputs"), IdempotencyKey: c.args.text(keyParam.Name),
+		}, false)
 	},
 })
 
@@ -44,7 +50,10 @@ var _ = register(&tool{
 	description: "Returns a run's status, with its outputs, its error or the form that it waits on.",
 	params: forms.Fields{
 		runParam,
-		{Name: "wait_seconds", Type: forms.Number, Min: number(0), Description: "Wait this long for the run to go on; more than 50 counts as 50."},
+		{
+			Name: "wait_seconds", Type: forms.Number, Min: number(0),
+			Description: "Wait this long for the run to go on; more than 50 counts as 50.",
+		},
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 		asked, _ := c.args["wait_seconds"].(json.Number)

@@ -13,10 +13,14 @@ import (
 const scanLoop = `To check code against policy:
 1. Before you change a file, and again afterwards, send its whole text to scan_files. Read skipped too: those files were not checked.
 2. For each finding, errors first, call suggest_fix and make the change. Never hide a finding by disguising or emptying the code.
-3. Send the changed file to verify_fix with the rule, the fingerprint and, as before, all the fingerprints that the file had, until it answers resolved.`
+3. Send the changed file to verify_fix with the rule, the fingerprint and, as before, all the fingerprints that the file had, ` +
+	`until it answers resolved.`
 
 const projectLoop = `
-If the code belongs to one of list_projects, call report_scan with the branch and commit before you fix anything, and resolve_issue with the whole fixed file afterwards. The server scans it again, so saying that an issue is fixed closes nothing. get_issues shows what is left. Only a person can accept a risk: ask with resolve_issue's ignore_reason, and give your user the link.`
+If the code belongs to one of list_projects, call report_scan with the branch and commit before you fix anything, ` +
+	`and resolve_issue with the whole fixed file afterwards. ` +
+	`The server scans it again, so saying that an issue is fixed closes nothing. get_issues shows what is left. ` +
+	`Only a person can accept a risk: ask with resolve_issue's ignore_reason, and give your user the link.`
 
 // scanInstructions teach as much of the loop as p has tools for.
 func scanInstructions(p access.Principal) string {
@@ -55,6 +59,10 @@ func (s *server) review(_ context.Context, req *sdk.GetPromptRequest) (*sdk.GetP
 		}
 	}
 	text.WriteString(scanInstructions(s.who()))
-	text.WriteString("\n\nEnd by telling me what was fixed, what is still open and what was skipped. The rules are heuristics, so do not call a clean scan proof of compliance.")
-	return &sdk.GetPromptResult{Description: reviewPrompt.Description, Messages: []*sdk.PromptMessage{{Role: "user", Content: &sdk.TextContent{Text: text.String()}}}}, nil
+	text.WriteString("\n\nEnd by telling me what was fixed, what is still open and what was skipped. " +
+		"The rules are heuristics, so do not call a clean scan proof of compliance.")
+	return &sdk.GetPromptResult{
+		Description: reviewPrompt.Description,
+		Messages:    []*sdk.PromptMessage{{Role: "user", Content: &sdk.TextContent{Text: text.String()}}},
+	}, nil
 }

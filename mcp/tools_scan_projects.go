@@ -33,17 +33,20 @@ var _ = register(&tool{
 	},
 })
 
-var _ = register(takingSource(&tool{
+var _ = register(withRawSource(&tool{
 	name: "report_scan", title: "Report a scan", idempotent: true,
-	description: "Scans whole files by a project's frameworks, opens an issue for each new finding and reopens those that have returned. It closes none, and keeps no source text.",
-	params:      forms.Fields{projectParam, sourceFilesParam, branchParam, commitParam},
+	description: "Scans whole files by a project's frameworks, opens an issue for each new finding and reopens " +
+		"those that have returned. It closes none, and keeps no source text.",
+	params: forms.Fields{projectParam, sourceFilesParam, branchParam, commitParam},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		outcome, err := c.engine.Projects.ReportScan(ctx, c.p, c.args.text("project"), projects.ScanRequest{Files: c.sourceFiles(), Revision: c.args.revision()})
+		outcome, err := c.engine.Projects.ReportScan(ctx, c.p, c.args.text("project"),
+			projects.ScanRequest{Files: c.sourceFiles(), Revision: c.args.revision()})
 		if err != nil {
 			return nil, err
 		}
 		outcome.Findings, outcome.Omitted = scan.Shorten(outcome.Findings)
-		return answer(outcome, "%s Opened %s and reopened %d; %d are ignored.", narrateReport(outcome.Report), count(outcome.Opened, "issue"), outcome.Reopened, len(outcome.Ignored)), nil
+		return answer(outcome, "%s Opened %s and reopened %d; %d are ignored.",
+			narrateReport(outcome.Report), count(outcome.Opened, "issue"), outcome.Reopened, len(outcome.Ignored)), nil
 	},
 }))
 
@@ -58,7 +61,10 @@ var _ = register(&tool{
 		cursorParam, limitParam,
 	},
 	run: func(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
-		filter := projects.IssueFilter{Status: projects.IssueStatus(c.args.text("status")), Severity: c.args.text("severity"), Path: c.args.text("path"), Page: c.args.page()}
+		filter := projects.IssueFilter{
+			Status: projects.IssueStatus(c.args.text("status")), Severity: c.args.text("severity"),
+			Path: c.args.text("path"), Page: c.args.page(),
+		}
 		page, err := c.engine.Projects.Issues(ctx, c.p, c.args.text("project"), filter)
 		if err != nil {
 			return nil, err
@@ -67,15 +73,20 @@ var _ = register(&tool{
 	},
 })
 
-var _ = register(takingSource(&tool{
+var _ = register(withRawSource(&tool{
 	name: "resolve_issue", title: "Resolve an issue",
-	description: "Closes an issue if the server's own scan of the whole fixed file no longer finds it, and records the file's hash. An emptied or gutted file is refused. For an issue that should stay unfixed, give ignore_reason in place of content: a person is then asked to accept the risk.",
+	description: "Closes an issue if the server's own scan of the whole fixed file no longer finds it, and records the file's hash. " +
+		"An emptied or gutted file is refused. For an issue that should stay unfixed, give ignore_reason in place of content: " +
+		"a person is then asked to accept the risk.",
 	params: forms.Fields{
 		projectParam, fingerprintParam,
 		notRequired(sourceTextParam, "The whole fixed file, exactly as it is saved."),
 		notRequired(sourcePathParam, "The file's path, which must be the issue's."),
 		branchParam, commitParam,
-		{Name: "ignore_reason", Type: forms.String, Max: number(200), Description: "Why the risk is acceptable. It is stored, so quote no code or secret."},
+		{
+			Name: "ignore_reason", Type: forms.String, Max: number(200),
+			Description: "Why the risk is acceptable. It is stored, so quote no code or secret.",
+		},
 		{Name: "ignore_for", Type: forms.String, Description: "How long the acceptance holds: 90d unless given, and at most 366d."},
 	},
 	run: resolveIssue,
@@ -87,15 +98,18 @@ func resolveIssue(ctx context.Context, c *call) (*sdk.CallToolResult, error) {
 	case (c.args.text("content") == "") == (reason == ""):
 		return nil, forms.Errors{"content": "give either the whole fixed file as content, or ignore_reason"}
 	case reason != "":
-		run, err := c.engine.Projects.IgnoreIssue(ctx, c.p, project, fingerprint, projects.IgnoreRequest{Reason: reason, For: c.args.text("ignore_for")})
+		run, err := c.engine.Projects.IgnoreIssue(ctx, c.p, project, fingerprint,
+			projects.IgnoreRequest{Reason: reason, For: c.args.text("ignore_for")})
 		if err != nil {
 			return nil, err
 		}
 		return c.answerOutcome(run, "The issue stays open until a person accepts its risk."), nil
 	}
-	issue, err := c.engine.Projects.ResolveIssue(ctx, c.p, project, projects.Claim{Fingerprint: fingerprint, File: c.given.sourceFile(), Revision: c.args.revision()})
+	issue, err := c.engine.Projects.ResolveIssue(ctx, c.p, project,
+		projects.Claim{Fingerprint: fingerprint, File: c.given.sourceFile(), Revision: c.args.revision()})
 	if err != nil {
 		return nil, err
 	}
-	return answer(issue, "Resolved: %s no longer fires there in the content sent, whose hash is %s.", issue.Rule, issue.Evidence.ContentHash), nil
+	return answer(issue, "Resolved: %s no longer fires there in the content sent, whose hash is %s.",
+		issue.Rule, issue.Evidence.ContentHash), nil
 }

@@ -13,7 +13,8 @@ import (
 )
 
 // It opens with a blank line and has CRLF, which must reach the scanner and the hash as they are.
-const trustingClient = "\r\nimport https from 'https'\r\n\r\nexport function agentFor(url) {\r\n  return new https.Agent({ url, rejectUnauthorized: false })\r\n}\r\n"
+const trustingClient = "\r\nimport https from 'https'\r\n\r\nexport function agentFor(url) {\r\n  return new https.Agent({ url, " +
+	"rejectUnauthorized: false })\r\n}\r\n"
 
 var coder = access.Grant{Tools: "scan", Projects: []string{"shop"}}
 
@@ -23,8 +24,10 @@ func TestScanReportFixVerifyResolve(t *testing.T) {
 			must(s.Projects.CreateProject(t.Context(), operator, projects.ProjectSettings{Name: name, Frameworks: []string{"PCI DSS"}}))
 		}
 		a := s.agent(coder)
-		same(t, a.toolNames(), "[explain_rule get_issues list_projects list_rules report_scan resolve_issue scan_files suggest_fix verify_fix]")
-		prompt := must(a.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "compliance_review", Arguments: map[string]string{"project": "shop"}}))
+		same(t, a.toolNames(),
+			"[explain_rule get_issues list_projects list_rules report_scan resolve_issue scan_files suggest_fix verify_fix]")
+		prompt := must(a.GetPrompt(t.Context(),
+			&sdk.GetPromptParams{Name: "compliance_review", Arguments: map[string]string{"project": "shop"}}))
 		for _, text := range []string{a.InitializeResult().Instructions, prompt.Messages[0].Content.(*sdk.TextContent).Text} {
 			if !strings.Contains(text, "verify_fix") || !strings.Contains(text, "resolve_issue") {
 				t.Errorf("this does not teach the loop: %s", text)
@@ -40,7 +43,8 @@ func TestScanReportFixVerifyResolve(t *testing.T) {
 		a.call("get_issues", `{"project": "shop"}`).has("issues.0.fingerprint", fingerprint, "issues.0.opened.commit", "c0ffee")
 
 		verify := func(content string) reply {
-			return a.call("verify_fix", `{"path": "api/client.js", "content": %q, "rule": %q, "fingerprint": %q}`, content, rule, fingerprint)
+			return a.call("verify_fix", `{"path": "api/client.js", "content": %q, "rule": %q, "fingerprint": %q}`,
+				content, rule, fingerprint)
 		}
 		resolve := func(content string) reply {
 			return a.call("resolve_issue", `{"project": "shop", "fingerprint": %q, "content": %q}`, fingerprint, content)
@@ -69,7 +73,9 @@ func TestScanReportFixVerifyResolve(t *testing.T) {
 func TestScanFilesSkipsWhatItCannotRead(t *testing.T) {
 	t.Parallel()
 	a := newSite(t).agent(access.Grant{Tools: "scan"})
-	a.call("scan_files", `{"files": [{"path": "a.py", "content": "\u0000"}, {"path": "../b\n.py", "content": ""}, {"path": "c.py", "content": %q}, {"path": "d.js", "content": %q}]}`,
+	a.call("scan_files",
+		`{"files": [{"path": "a.py", "content": "\u0000"}, {"path": "../b\n.py", "content": ""}, {"path": "c.py", "content": `+
+			`%q}, {"path": "d.js", "content": %q}]}`,
 		strings.Repeat("a\n", 300<<10), trustingClient).has("files", "1", "skipped.#", "3", "findings.0.path", "d.js")
 	a.call("scan_files", `{"language": "JavaScript", "content": %q}`, trustingClient).has("findings.#", "1")
 	a.call("scan_files", `{"content": "a"}`).refuses("invalid_values").says("language")

@@ -86,7 +86,9 @@ func TestHints(t *testing.T) {
 	for _, tool := range must(newSite(t, greet).agent(everything).ListTools(t.Context(), nil)).Tools {
 		hints[tool.Name] = fmt.Sprint(tool.Annotations.ReadOnlyHint, *tool.Annotations.DestructiveHint)
 	}
-	for name, want := range map[string]string{"greet": "true false", "expense_approval": "false false", "read_form": "true false", "delete_ruleset": "false true"} {
+	for name, want := range map[string]string{
+		"greet": "true false", "expense_approval": "false false", "read_form": "true false", "delete_ruleset": "false true",
+	} {
 		same(t, name+" "+hints[name], name+" "+want)
 	}
 }
@@ -101,14 +103,16 @@ func TestEachToolIsDeclaredAndServedOnce(t *testing.T) {
 	}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(declared)), slices.Sorted(maps.Keys(served))) {
 		if declared[name] != 1 || served[name] != 1 {
-			t.Errorf("%s has %d rows in workflow/access/tools.go and is registered %d times; want one of each", name, declared[name], served[name])
+			t.Errorf("%s has %d rows in workflow/access/tools.go and is registered %d times; want one of each",
+				name, declared[name], served[name])
 		}
 	}
 }
 
 func TestARuleSetCannotTakeAToolsName(t *testing.T) {
 	for _, name := range append(operator.BuiltInTools(), "action_http", "ignore_issue") {
-		_, problems := ruleset.Parse(ruleset.File{Path: "a.yaml", Content: []byte("{name: " + name + ", rules: [{do: [{stop: {}}]}]}")}, nil)
+		source := "{name: " + name + ", rules: [{do: [{stop: {}}]}]}"
+		_, problems := ruleset.Parse(ruleset.File{Path: "a.yaml", Content: []byte(source)}, nil)
 		if refused, want := problems.Failed(), name != "replay"; refused != want {
 			t.Errorf("the name %s: refused is %t, want %t: %v", name, refused, want, problems)
 		}
@@ -171,12 +175,15 @@ func TestAuthoringTools(t *testing.T) {
 		a.call("list_rulesets", `{"query": "REVIEWER expense_approval"}`).has("rulesets.#", "1")
 		source := a.call("get_ruleset", `{"name": "expense_approval"}`).get("source")
 		a.call("check_ruleset", `{"content": %q}`, source).has("ok", "true").says("3 of 3 tests passed")
-		a.call("check_ruleset", `{"content": %q}`, strings.Replace(source, "paid: 750", "paid: 751", 1)).has("ok", "false").says("the reviewer lowers the amount")
-		a.call("check_ruleset", `{"files": [{"path": "a.yaml", "content": "\n\nname: a\nrulez: []"}]}`).has("ok", "false").says("a.yaml:4:1")
+		a.call("check_ruleset", `{"content": %q}`, strings.Replace(source, "paid: 750", "paid: 751", 1)).
+			has("ok", "false").says("the reviewer lowers the amount")
+		a.call("check_ruleset", `{"files": [{"path": "a.yaml", "content": "\n\nname: a\nrulez: []"}]}`).
+			has("ok", "false").says("a.yaml:4:1")
 		a.call("check_ruleset", `{}`).refuses("invalid_values")
 
 		a.call("evaluate_ruleset", `{"name": "expense_approval", "inputs": %s}`, largeExpense).has("status", "paused")
-		a.call("evaluate_ruleset", `{"name": "expense_approval", "inputs": %s, "answers": [{"values": {"decision": "approve"}}]}`, largeExpense).has("outputs.paid", "900")
+		a.call("evaluate_ruleset", `{"name": "expense_approval", "inputs": %s, "answers": [{"values": {"decision": "approve"}}]}`,
+			largeExpense).has("outputs.paid", "900")
 		a.call("evaluate_ruleset", `{"content": %q}`, greet).has("outputs.text", "Hello, you")
 		same(t, s.runCount(), 0)
 
@@ -204,7 +211,9 @@ func TestManageTools(t *testing.T) {
 
 func TestAnActionIsARecordedRun(t *testing.T) {
 	onBothRevisions(t, func(_ *testing.T, s *site) {
-		echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(must(io.ReadAll(r.Body))) }))
+		echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = w.Write(must(io.ReadAll(r.Body)))
+		}))
 		defer echo.Close()
 		a := s.agent(everything)
 		run := a.call("action_http", `{"method": "POST", "url": %q, "body": "{{ secrets.KEY }}"}`, echo.URL)

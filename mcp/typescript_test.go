@@ -25,8 +25,10 @@ func TestTypeScriptClientsFinishAPausedRun(t *testing.T) {
 			session.Call("expense_approval", map[string]any{"employee": "Kim", "amount": 900}, &run)
 			var form struct{ Title string }
 			session.Call("read_form", map[string]any{"link": run.Form.URL}, &form)
-			session.Call("submit_form", map[string]any{"link": run.Form.URL, "values": map[string]any{"decision": "approve", "amount": 750.5}}, &run)
-			if got, want := fmt.Sprintf("%s %s %v", form.Title, run.Status, run.Outputs), "Pay 900 to Kim? completed map[approved:true paid:750.5]"; got != want {
+			session.Call("submit_form",
+				map[string]any{"link": run.Form.URL, "values": map[string]any{"decision": "approve", "amount": 750.5}}, &run)
+			if got, want := fmt.Sprintf("%s %s %v", form.Title, run.Status, run.Outputs),
+				"Pay 900 to Kim? completed map[approved:true paid:750.5]"; got != want {
 				t.Errorf("got %s, want %s", got, want)
 			}
 		})

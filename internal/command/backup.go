@@ -36,7 +36,7 @@ func backupCommand() *cobra.Command {
 		Long: `Save the log, the files and the key. FILE is replaced only by a whole backup.
 Keep it as private as the data folder: it is enough to make every open link.`,
 		Example: "  fermata backup fermata.tar.gz",
-		Args:    asInUse,
+		Args:    argsPerUse,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			bar := newProgressBar(cmd)
 			saved, err := saveBackup(cmd, args[0], bar.move)
@@ -46,7 +46,8 @@ Keep it as private as the data folder: it is enough to make every open link.`,
 			return show(cmd, saved, func(p printer, s savedBackup) {
 				p.line("Saved %s, %s.", s.File, byteSize(s.Bytes))
 				if s.WaitingMessages > 0 {
-					p.line("It does not hold %s still waiting to start a run, as for a disabled rule set.", count(int(s.WaitingMessages), "NATS message"))
+					p.line("It does not hold %s still waiting to start a run, as for a disabled rule set.",
+						count(int(s.WaitingMessages), "NATS message"))
 				}
 			})
 		},

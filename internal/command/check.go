@@ -19,7 +19,7 @@ func checkCommand(own ownActions) *cobra.Command {
 		Long: `Check rule-set files, or the folders that hold them, without a server.
 A rule set that one calls is found in its folder. Warnings do not fail the check.`,
 		Example: "  fermata check examples",
-		Args:    asInUse,
+		Args:    argsPerUse,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			named, _, problems := ruleset.Load(paths, own.allSpecs())
 			return reportCheck(cmd, named, problems)

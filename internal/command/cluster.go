@@ -65,7 +65,8 @@ Given a node's folder, it founds the cluster again after NATS has lost the log.`
 		}
 		key, err := keyFlag(cmd)
 		if err == nil {
-			into.Conn, err = broker.Dial(*urls, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn})))
+			into.Conn, err = broker.Dial(*urls,
+				slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn})))
 		}
 		if err != nil {
 			return result, false, err
@@ -79,7 +80,8 @@ Given a node's folder, it founds the cluster again after NATS has lost the log.`
 			p.line("NATS has lost the contents of %s. A backup may have them.", count(moved.LostFiles, "file"))
 		}
 		if flagText(cmd, "key") == "" {
-			p.line("Start each node with --cluster, the same --nats-url, and the --key that is in %s.", filepath.Join(flagText(cmd, "data"), "key"))
+			p.line("Start each node with --cluster, the same --nats-url, and the --key that is in %s.",
+				filepath.Join(flagText(cmd, "data"), "key"))
 		} else {
 			p.line("Start each node with --cluster, and the same --nats-url and --key.")
 		}

@@ -33,7 +33,7 @@ func demoCommand(own ownActions) *cobra.Command {
 link and one to the console, and follow the events. Ctrl-C stops the server and
 removes the folder.`,
 		Example: "  fermata demo",
-		Args:    asInUse,
+		Args:    argsPerUse,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, own) },
 	}
 	cmd.Flags().String("listen", defaultListen, "the `HOST:PORT` for HTTP; a free port if it is taken")

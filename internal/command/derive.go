@@ -17,7 +17,7 @@ func deriveCommand() *cobra.Command {
 		Long: `Print a rule set, with tests, that allows what a schema holds valid. It needs no server and
 fetches no reference. Comments at the top list what was not carried over.`,
 		Example: "  fermata derive openapi.yaml --component Order > order.yaml",
-		Args:    asInUse,
+		Args:    argsPerUse,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := openUpload(args[0])
 			if err != nil {

@@ -27,7 +27,7 @@ func readEnvironment(flags *pflag.FlagSet) (err error) {
 			return
 		}
 		if flag.Value.Type() == "bool" {
-			value = spellBoolean(value)
+			value = normalizeBoolean(value)
 		}
 		if invalid := flags.Set(flag.Name, value); invalid != nil {
 			err = usagef("%s: %w", variableOf(flag.Name), invalid)
@@ -36,7 +36,7 @@ func readEnvironment(flags *pflag.FlagSet) (err error) {
 	return err
 }
 
-func spellBoolean(value string) string {
+func normalizeBoolean(value string) string {
 	switch value = strings.ToLower(value); value {
 	case "yes", "on":
 		return "true"

@@ -25,12 +25,13 @@ nothing, and stops at the first outbound action, or at the first form that has n
 
 ` + valuesHelp,
 		Example: `  fermata eval examples/expense_approval.yaml employee=Kim amount=900 --answer '{decision: approve}'`,
-		Args:    asInUse,
+		Args:    argsPerUse,
 		RunE:    func(cmd *cobra.Command, args []string) error { return own.eval(cmd, args[0], args[1:], answers) },
 	}
 	addInputFlag(cmd)
 	addJSONFlag(cmd)
-	cmd.Flags().StringArrayVar(&answers, "answer", nil, "answer the next form with these JSON or YAML `values`, or with \"expire\"; repeatable")
+	cmd.Flags().StringArrayVar(&answers, "answer", nil,
+		"answer the next form with these JSON or YAML `values`, or with \"expire\"; repeatable")
 	cmd.Flags().StringArray("accept", nil, "count the findings of this `rule`, or with this fingerprint, as accepted; repeatable")
 	cmd.Flags().String("started-by", "", "the e-mail `address` of whoever starts the run")
 	cmd.Flags().String("now", "", "the `time` at which it starts (default: the present)")
@@ -60,7 +61,7 @@ func (own ownActions) eval(cmd *cobra.Command, path string, pairs, answers []str
 	if err := show(cmd, outcome, printer.outcome); err != nil {
 		return err
 	}
-	return verdict(runs.Status(outcome.Status))
+	return statusError(runs.Status(outcome.Status))
 }
 
 func readScenario(cmd *cobra.Command, answers []string) (scenario dryrun.Scenario, err error) {
@@ -90,7 +91,9 @@ func describeFile(name, mediaType string, content io.Reader) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return expr.Normalize(map[string]any{"name": name, "type": mediaType, "size": size, "digest": fmt.Sprintf("sha256:%x", digest.Sum(nil))})
+	return expr.Normalize(map[string]any{
+		"name": name, "type": mediaType, "size": size, "digest": fmt.Sprintf("sha256:%x", digest.Sum(nil)),
+	})
 }
 
 func (d *details) addFinding(severity, status, rule, field, message, fix string) {
@@ -115,7 +118,7 @@ func (p printer) outcome(o dryrun.Outcome) {
 		d.add("log", message)
 	}
 	for _, effect := range o.Effects {
-		d.add("would do", effect.Action+" "+spell(effect.Params))
+		d.add("would do", effect.Action+" "+formatValue(effect.Params))
 	}
 	d.addValues("changes", o.Changes)
 	d.add("status", o.Status)

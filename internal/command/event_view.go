@@ -47,9 +47,9 @@ func (p printer) event(_ string, data []byte) error {
 	at, _ := time.Parse(time.RFC3339, expr.Text(event["time"])) // a bad time shows as midnight
 	_, err = fmt.Fprintln(p.w, strings.TrimSpace(strings.Join([]string{
 		p.paint(faint, at.Local().Format(time.TimeOnly)+"  "+expr.Text(event["subject"])),
-		harmless(expr.Text(fields["ruleset"])),
+		escapeLine(expr.Text(fields["ruleset"])),
 		p.paint(styleOf(kind), fmt.Sprintf("%-16s", kind)),
-		harmless(summarize(fields, "ruleset", "version", "versions", "pause", "into", "spent_ms")),
+		escapeLine(summarize(fields, "ruleset", "version", "versions", "pause", "into", "spent_ms")),
 	}, "  ")))
 	return err
 }
@@ -75,7 +75,7 @@ func summarize(fields map[string]any, skipped ...string) string {
 		if actor, ok := value.(map[string]any); ok && key == "by" {
 			value = cmp.Or(actor["email"], actor["name"], actor["kind"])
 		}
-		if text := spell(value); !slices.Contains(skipped, key) && value != nil && text != "{}" {
+		if text := formatValue(value); !slices.Contains(skipped, key) && value != nil && text != "{}" {
 			pairs = append(pairs, key+"="+text)
 		}
 	}

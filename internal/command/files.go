@@ -66,7 +66,7 @@ func filesList() *cobra.Command {
 		query["prefix"] = optional(args, 1)
 		return call(cmd, api, client.Route(http.MethodGet, route...).Where(query), func(p printer, list files.FilePage) {
 			page(p, "files", "PATH,BYTES,TYPE,MODIFIED", list.Files, list.NextCursor, func(file files.FileInfo) []string {
-				return []string{file.Path, strconv.FormatInt(file.Size, 10), file.Type, moment(file.ModifiedAt)}
+				return []string{file.Path, strconv.FormatInt(file.Size, 10), file.Type, formatTime(file.ModifiedAt)}
 			})
 		})
 	}))

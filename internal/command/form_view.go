@@ -28,7 +28,7 @@ func deadline(form runs.FormSummary) string {
 	if form.Held {
 		return "not while held"
 	}
-	return moment(form.ExpiresAt)
+	return formatTime(form.ExpiresAt)
 }
 
 func (p printer) openForm(form runs.OpenForm) {
@@ -64,10 +64,12 @@ func (p printer) fields(described []map[string]any) {
 func appendField(rows [][]string, path string, field map[string]any) [][]string {
 	var value string
 	if field["value"] != nil {
-		value = spell(field["value"])
+		value = formatValue(field["value"])
 	}
 	var notes []string
-	for _, setting := range []string{"label", "description", "required", "readonly", "options", "min", "max", "pattern", "show_when", "require_when"} {
+	for _, setting := range []string{
+		"label", "description", "required", "readonly", "options", "min", "max", "pattern", "show_when", "require_when",
+	} {
 		switch v := field[setting]; {
 		case v == nil:
 		case v == true:

@@ -30,7 +30,7 @@ with the connection token in FERMATA_TOKEN or --token.
 With --root it needs no server: it serves the read-only authoring tools on the rule
 sets in that folder, uses no network and reads nothing outside it.`,
 		Example: "  fermata mcp --root examples --list-tools",
-		Args:    asInUse,
+		Args:    argsPerUse,
 		RunE:    own.serveStdio,
 	}
 	addRemoteFlags(cmd)
@@ -114,8 +114,9 @@ func listTools(ctx context.Context, serve stdioServer) ([]*sdk.Tool, error) {
 }
 
 func mcpSwitch(use string, on bool, short, done string) *cobra.Command {
-	return remote(&cobra.Command{Use: use, Short: short, Example: "  fermata mcp " + use}, func(cmd *cobra.Command, api client.Client, _ []string) error {
-		request := client.Route(http.MethodPut, "settings", "mcp").With(map[string]bool{"enabled": on})
-		return call(cmd, api, request, func(p printer, _ map[string]bool) { p.line("%s", done) })
-	})
+	return remote(&cobra.Command{Use: use, Short: short, Example: "  fermata mcp " + use},
+		func(cmd *cobra.Command, api client.Client, _ []string) error {
+			request := client.Route(http.MethodPut, "settings", "mcp").With(map[string]bool{"enabled": on})
+			return call(cmd, api, request, func(p printer, _ map[string]bool) { p.line("%s", done) })
+		})
 }

@@ -37,24 +37,24 @@ const faint, red, green, yellow, cyan = "2", "31", "32", "33", "36"
 // paint returns text made harmless and, on a terminal that wants it, in a style.
 func (p printer) paint(style, text string) string {
 	if !p.terminal || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
-		return harmless(text)
+		return escapeLine(text)
 	}
-	return "\x1b[" + style + "m" + harmless(text) + "\x1b[0m"
+	return "\x1b[" + style + "m" + escapeLine(text) + "\x1b[0m"
 }
 
-// steers reports whether a terminal would obey r, or reorder the line for it.
-func steers(r rune) bool {
+// isTerminalControl reports whether a terminal would obey r, or reorder the line for it.
+func isTerminalControl(r rune) bool {
 	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-func escape(text string, spell func(rune) string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, steers) {
+func escape(text string, replacement func(rune) string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, isTerminalControl) {
 		return text
 	}
 	var b strings.Builder
 	for _, r := range text {
-		if steers(r) {
-			b.WriteString(spell(r))
+		if isTerminalControl(r) {
+			b.WriteString(replacement(r))
 		} else {
 			b.WriteRune(r)
 		}
@@ -62,13 +62,13 @@ func escape(text string, spell func(rune) string) string {
 	return b.String()
 }
 
-// harmless returns text as one line, with control characters spelled out.
-func harmless(text string) string {
+// escapeLine returns text as one line, with control characters spelled out.
+func escapeLine(text string) string {
 	return escape(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
 }
 
 func (p printer) line(format string, args ...any) {
-	fmt.Fprintln(p.w, harmless(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(p.w, escapeLine(fmt.Sprintf(format, args...)))
 }
 
 // text prints several lines, each after indent.
@@ -84,7 +84,7 @@ func (p printer) table(rows [][]string) {
 	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for _, cell := range row {
-			fmt.Fprint(w, harmless(cell), "\t")
+			fmt.Fprint(w, escapeLine(cell), "\t")
 		}
 		fmt.Fprintln(w)
 	}
@@ -137,8 +137,8 @@ func show[T any](cmd *cobra.Command, value T, forPeople func(printer, T)) error 
 	return nil
 }
 
-// moment spells a time in the local zone, and the zero time as "".
-func moment(t time.Time) string {
+// formatTime spells a time in the local zone, and the zero time as "".
+func formatTime(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}

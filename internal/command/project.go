@@ -34,8 +34,10 @@ func projectCreate() *cobra.Command {
 		settings.Name = args[0]
 		return call(cmd, api, client.Route(http.MethodPost, "projects").With(settings), printer.project)
 	})
-	cmd.Flags().StringSliceVar(&settings.Frameworks, "framework", nil, "only the rules of the framework with this `name`: "+strings.Join(scan.Frameworks, ", ")+"; repeatable")
-	cmd.Flags().StringSliceVar(&settings.AcceptBy, "accept-by", nil, "an `address` or role:NAME that may accept risks; repeatable (default: role:admin)")
+	cmd.Flags().StringSliceVar(&settings.Frameworks, "framework", nil,
+		"only the rules of the framework with this `name`: "+strings.Join(scan.Frameworks, ", ")+"; repeatable")
+	cmd.Flags().StringSliceVar(&settings.AcceptBy, "accept-by", nil,
+		"an `address` or role:NAME that may accept risks; repeatable (default: role:admin)")
 	return cmd
 }
 
@@ -46,9 +48,12 @@ func projectList() *cobra.Command {
 		Example: "  fermata project list",
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
 		return call(cmd, api, client.Route(http.MethodGet, "projects").Where(pageQuery(cmd)), func(p printer, list projects.ProjectPage) {
-			page(p, "projects", "NAME,FRAMEWORKS,OPEN,IGNORED,RESOLVED,LAST SCAN", list.Projects, list.NextCursor, func(pr projects.Project) []string {
-				return []string{pr.Name, frameworksOf(pr), strconv.Itoa(pr.Open), strconv.Itoa(pr.Ignored), strconv.Itoa(pr.Resolved), lastScan(pr)}
-			})
+			page(p, "projects", "NAME,FRAMEWORKS,OPEN,IGNORED,RESOLVED,LAST SCAN", list.Projects,
+				list.NextCursor, func(pr projects.Project) []string {
+					return []string{
+						pr.Name, frameworksOf(pr), strconv.Itoa(pr.Open), strconv.Itoa(pr.Ignored), strconv.Itoa(pr.Resolved), lastScan(pr),
+					}
+				})
 		})
 	}))
 }
@@ -90,12 +95,13 @@ func projectIgnore() *cobra.Command {
 		Example: `  fermata project ignore shop 3f9a6c01d27be845 "The hash is only a cache key" --for 30d`,
 	}, func(cmd *cobra.Command, api client.Client, args []string) error {
 		request.Reason = args[2]
-		return call(cmd, api, client.Route(http.MethodPost, "projects", args[0], "issues", args[1], "ignore").With(request), func(p printer, r runs.Result) {
-			p.line("The run %s is %s.", r.RunID, r.Status)
-			if r.Form != nil {
-				p.line("The issue stays open until %s accepts its risk at %s", strings.Join(r.Form.WaitingFor, " or "), r.Form.URL)
-			}
-		})
+		return call(cmd, api, client.Route(http.MethodPost, "projects", args[0], "issues", args[1], "ignore").With(request),
+			func(p printer, r runs.Result) {
+				p.line("The run %s is %s.", r.RunID, r.Status)
+				if r.Form != nil {
+					p.line("The issue stays open until %s accepts its risk at %s", strings.Join(r.Form.WaitingFor, " or "), r.Form.URL)
+				}
+			})
 	})
 	cmd.Flags().StringVar(&request.For, "for", "90d", "the `duration` of the acceptance, up to 366d")
 	return cmd
@@ -116,7 +122,8 @@ func (p printer) project(project projects.Project) {
 	d.add("project", project.Name)
 	d.add("frameworks", frameworksOf(project))
 	d.add("risks go to", strings.Join(project.AcceptBy, ", "))
-	d.add("issues", fmt.Sprintf("%d open (%d blocking), %d ignored, %d resolved", project.Open, project.Blocking, project.Ignored, project.Resolved))
+	d.add("issues",
+		fmt.Sprintf("%d open (%d blocking), %d ignored, %d resolved", project.Open, project.Blocking, project.Ignored, project.Resolved))
 	d.add("last scan", lastScan(project))
 	p.table(d)
 }
@@ -129,5 +136,5 @@ func lastScan(project projects.Project) string {
 	if project.LastScan == nil {
 		return "never"
 	}
-	return strings.Join(strings.Fields(moment(project.LastScan.At)+" "+project.LastScan.Branch+" "+project.LastScan.Commit), " ")
+	return strings.Join(strings.Fields(formatTime(project.LastScan.At)+" "+project.LastScan.Branch+" "+project.LastScan.Commit), " ")
 }

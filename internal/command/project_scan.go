@@ -56,7 +56,9 @@ func scanProject(cmd *cobra.Command, paths []string) (none scan.Report, _ error)
 	}
 	root := cmp.Or(sourcetree.RepositoryRoot(folder), folder)
 	within, _ := filepath.Rel(root, folder) // root holds it
-	s := &projectScan{api: api, project: flagText(cmd, "project"), full: projects.FullScan{Within: filepath.ToSlash(within), Found: []string{}}}
+	s := &projectScan{
+		api: api, project: flagText(cmd, "project"), full: projects.FullScan{Within: filepath.ToSlash(within), Found: []string{}},
+	}
 	s.full.Branch, s.full.Commit = flagText(cmd, "branch"), flagText(cmd, "commit")
 	report, ignored, err := sourcetree.ScanFolder(cmd.Context(), root, s.full.Within, s.scan)
 	if err != nil {
@@ -86,7 +88,9 @@ func (s *projectScan) scan(ctx context.Context, files []scan.File) (report scan.
 		s.full.Found = append(s.full.Found, f.Fingerprint)
 	}
 	s.opened, s.reopened, s.ignored = s.opened+outcome.Opened, s.reopened+outcome.Reopened, s.ignored+len(outcome.Ignored)
-	outcome.Findings = slices.DeleteFunc(outcome.Findings, func(f scan.Finding) bool { return slices.Contains(outcome.Ignored, f.Fingerprint) })
+	outcome.Findings = slices.DeleteFunc(outcome.Findings, func(f scan.Finding) bool {
+		return slices.Contains(outcome.Ignored, f.Fingerprint)
+	})
 	report.Add(outcome.Report)
 	return report, err
 }
@@ -105,7 +109,8 @@ func (s *projectScan) scanHalves(ctx context.Context, files []scan.File) (report
 // finish closes the issues that the whole report no longer holds.
 func (s *projectScan) finish(cmd *cobra.Command, report scan.Report) error {
 	if s.full.Began.IsZero() {
-		return fault.New(fault.InvalidValues, "the folder has no file to scan, so no issue was closed").WithHint("Give the project's root folder.")
+		return fault.New(fault.InvalidValues, "the folder has no file to scan, so no issue was closed").
+			WithHint("Give the project's root folder.")
 	}
 	for _, skipped := range report.Skipped {
 		s.full.Skipped = append(s.full.Skipped, skipped.Path)
@@ -113,7 +118,8 @@ func (s *projectScan) finish(cmd *cobra.Command, report scan.Report) error {
 	request := client.Route(http.MethodPost, "projects", s.project, "scans", "finish").With(s.full)
 	finished, err := client.Call[struct{ Closed int }](cmd.Context(), s.api, request)
 	if err == nil {
-		errorOutput(cmd).line("%s: opened %s, reopened %d and closed %d; %d ignored.", s.project, count(s.opened, "issue"), s.reopened, finished.Closed, s.ignored)
+		errorOutput(cmd).line("%s: opened %s, reopened %d and closed %d; %d ignored.",
+			s.project, count(s.opened, "issue"), s.reopened, finished.Closed, s.ignored)
 	}
 	return err
 }

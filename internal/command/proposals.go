@@ -27,14 +27,18 @@ func proposalsList() *cobra.Command {
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
 		request := client.Route(http.MethodGet, "proposals").Where(pageQuery(cmd, "status"))
 		return call(cmd, api, request, func(p printer, list review.ProposalPage) {
-			page(p, "proposals", "PROPOSAL,STATUS,RULE SETS,NOTICES,BY,RATIONALE", list.Proposals, list.NextCursor, func(s review.ProposalSummary) []string {
-				var names []string
-				for _, rs := range s.Rulesets {
-					names = append(names, rs.Name)
-				}
-				headline, _, _ := strings.Cut(s.Rationale, "\n")
-				return []string{s.ID, standing(s), strings.Join(names, ", "), fmt.Sprint(len(s.Notices)), s.By.String(), fmt.Sprintf("%.60s", headline)}
-			})
+			page(p, "proposals", "PROPOSAL,STATUS,RULE SETS,NOTICES,BY,RATIONALE", list.Proposals,
+				list.NextCursor, func(s review.ProposalSummary) []string {
+					var names []string
+					for _, rs := range s.Rulesets {
+						names = append(names, rs.Name)
+					}
+					headline, _, _ := strings.Cut(s.Rationale, "\n")
+					return []string{
+						s.ID, proposalState(s), strings.Join(names, ", "), fmt.Sprint(len(s.Notices)),
+						s.By.String(), fmt.Sprintf("%.60s", headline),
+					}
+				})
 		})
 	}))
 	cmd.Flags().String("status", "", "only those with this `status`: pending, invalid, accepted or rejected")
@@ -76,7 +80,7 @@ func proposalsReject() *cobra.Command {
 	return cmd
 }
 
-func standing(s review.ProposalSummary) string {
+func proposalState(s review.ProposalSummary) string {
 	if s.Outdated {
 		return string(s.Status) + ", but outdated"
 	}
@@ -89,10 +93,10 @@ func (p printer) proposalSummary(s review.ProposalSummary) {
 	}
 	var d details
 	d.add("proposal", s.ID)
-	d.add("status", standing(s))
-	d.add("made", moment(s.CreatedAt)+" by "+s.By.String())
+	d.add("status", proposalState(s))
+	d.add("made", formatTime(s.CreatedAt)+" by "+s.By.String())
 	if !s.DecidedAt.IsZero() {
-		d.add("decided", moment(s.DecidedAt)+" by "+s.DecidedBy.String())
+		d.add("decided", formatTime(s.DecidedAt)+" by "+s.DecidedBy.String())
 	}
 	d.add("reason", s.Reason)
 	for _, rs := range s.Rulesets {

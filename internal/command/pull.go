@@ -51,7 +51,8 @@ func currentSources(ctx context.Context, api client.Client) (files []catalog.Sou
 	}
 	claims := map[string]claim{}
 	for _, rs := range list.Rulesets {
-		sources, err := client.Call[struct{ Files []catalog.SourceFile }](ctx, api, client.Route(http.MethodGet, "rulesets", rs.Name, "sources"))
+		sources, err := client.Call[struct{ Files []catalog.SourceFile }](ctx, api,
+			client.Route(http.MethodGet, "rulesets", rs.Name, "sources"))
 		if err != nil {
 			return nil, err
 		}

@@ -31,7 +31,7 @@ func addRemoteFlags(cmd *cobra.Command) {
 func remote(cmd *cobra.Command, run func(cmd *cobra.Command, api client.Client, args []string) error) *cobra.Command {
 	addRemoteFlags(cmd)
 	addJSONFlag(cmd)
-	cmd.Args = asInUse
+	cmd.Args = argsPerUse
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		api, err := connect(cmd)
 		if err != nil {

@@ -30,7 +30,8 @@ are revoked instead, and "fermata form list" gives the forms' new links.`,
 			return r, false, err
 		}
 		defer backup.Close()
-		if r, err = upkeep.Restore(cmd.Context(), dir, backup, upkeep.RestoreOptions{Invalidate: *invalidate, Progress: progress}); err != nil {
+		if r, err = upkeep.Restore(cmd.Context(), dir, backup,
+			upkeep.RestoreOptions{Invalidate: *invalidate, Progress: progress}); err != nil {
 			return r, false, fmt.Errorf("%s was not restored: %w", args[0], err)
 		}
 		return r, len(r.DamagedFiles) == 0, nil
@@ -39,10 +40,11 @@ are revoked instead, and "fermata form list" gives the forms' new links.`,
 
 func (p printer) restoration(r upkeep.Restoration, dir string) {
 	const shown = 20
-	p.line("Restored the backup of %s.", moment(r.BackedUpAt))
+	p.line("Restored the backup of %s.", formatTime(r.BackedUpAt))
 	p.verification(r.Verification)
 	if r.Invalidated {
-		p.line(`Invalidated %s and %s. Once the server runs, "fermata form list" gives the new links.`, count(len(r.Links), "link"), count(len(r.Tokens), "token"))
+		p.line(`Invalidated %s and %s. Once the server runs, "fermata form list" gives the new links.`,
+			count(len(r.Links), "link"), count(len(r.Tokens), "token"))
 		p.line("If the server is given --key, change that too: it keeps alive the sessions of people with no account.")
 		r.Tokens = nil
 	} else if !r.HadKey {

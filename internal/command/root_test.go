@@ -26,7 +26,9 @@ func TestCommands(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:   "testdata",
 		Setup: func(env *testscript.Env) error { return os.CopyFS(env.WorkDir+"/examples", examples.Files) },
-		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"serve": serveScript, "exits": exits, "capture": capture, "write": write},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"serve": serveScript, "exits": exits, "capture": capture, "write": write,
+		},
 	})
 }
 

@@ -79,7 +79,7 @@ func rulesetsVersions() *cobra.Command {
 	}, func(cmd *cobra.Command, api client.Client, args []string) error {
 		return call(cmd, api, client.Route(http.MethodGet, "rulesets", args[0], "versions"), func(p printer, list versionList) {
 			page(p, "versions", "VERSION,PUBLISHED,BY", list.Versions, "", func(v catalog.RulesetVersion) []string {
-				return []string{shortVersion(v.Version), moment(v.PublishedAt), v.By.String()}
+				return []string{shortVersion(v.Version), formatTime(v.PublishedAt), v.By.String()}
 			})
 		})
 	})

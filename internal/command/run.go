@@ -66,10 +66,10 @@ func advance(cmd *cobra.Command, api client.Client, request client.Request) erro
 	if err := show(cmd, result, printer.result); err != nil {
 		return err
 	}
-	return verdict(result.Status)
+	return statusError(result.Status)
 }
 
-func verdict(status runs.Status) error {
+func statusError(status runs.Status) error {
 	if status.Ended() && status != runs.Completed {
 		return errReported
 	}
@@ -89,7 +89,7 @@ func resultDetails(r runs.Result) details {
 	if r.Held {
 		d.add("held", "since a restore, until: fermata held release "+r.RunID)
 	}
-	d.add("waits until", moment(r.WaitingUntil))
+	d.add("waits until", formatTime(r.WaitingUntil))
 	if r.Form != nil {
 		d.addForm(*r.Form)
 	}
@@ -110,13 +110,13 @@ func resultDetails(r runs.Result) details {
 // addValues adds a row for each key, with the name on the first.
 func (d *details) addValues(name string, values map[string]any) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		d.add(name, key+" = "+spell(values[key]))
+		d.add(name, key+" = "+formatValue(values[key]))
 		name = ""
 	}
 }
 
-// spell writes a value as JSON does.
-func spell(value any) string {
+// formatValue writes a value as JSON does.
+func formatValue(value any) string {
 	list := expr.Text([]any{value})
 	return list[1 : len(list)-1]
 }

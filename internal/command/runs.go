@@ -35,12 +35,13 @@ func runsList() *cobra.Command {
 				if run.Stuck != "" {
 					status += " (stuck)"
 				}
-				return []string{run.RunID, run.Ruleset, status, moment(run.StartedAt)}
+				return []string{run.RunID, run.Ruleset, status, formatTime(run.StartedAt)}
 			})
 		})
 	}))
 	cmd.Flags().String("ruleset", "", "only runs of the rule set with this `name`")
-	cmd.Flags().String("status", "", "only runs with this `status`: running, paused, waiting, completed, failed, expired, cancelled or timed_out; or those that are stuck")
+	cmd.Flags().String("status", "", "only runs with this `status`: "+
+		"running, paused, waiting, completed, failed, expired, cancelled or timed_out; or those that are stuck")
 	return cmd
 }
 
@@ -92,7 +93,7 @@ func awaitEnd(ctx context.Context, api client.Client, id string, patience time.D
 
 func (p printer) runDetail(run runs.RunDetail) {
 	d := resultDetails(run.Result)
-	d.add("started", moment(run.StartedAt)+" by "+run.StartedBy.String())
+	d.add("started", formatTime(run.StartedAt)+" by "+run.StartedBy.String())
 	d.addValues("context", run.Context)
 	for _, file := range run.Files {
 		d.add("file", file.Path+", "+count(int(file.Size), "byte"))
@@ -114,7 +115,7 @@ func runsLog() *cobra.Command {
 		return call(cmd, api, request, func(p printer, list eventPage) {
 			page(p, "events", "TIME,EVENT,DETAILS", list.Events, list.NextCursor, func(event map[string]any) []string {
 				at, _ := time.Parse(time.RFC3339, expr.Text(event["time"])) // a bad time shows as none
-				return []string{moment(at), expr.Text(event["type"]), summarize(event, "id", "type", "time")}
+				return []string{formatTime(at), expr.Text(event["type"]), summarize(event, "id", "type", "time")}
 			})
 		})
 	}))

@@ -27,7 +27,7 @@ func scanCommand(own ownActions) *cobra.Command {
 		Long: `Apply the built-in patterns, and any of your own, to files and folders.
 What .gitignore names is left out. A finding of severity error fails the command.`,
 		Example: "  fermata scan . --framework gdpr",
-		Args:    asInUse,
+		Args:    argsPerUse,
 		RunE:    o.run,
 	}
 	cmd.Flags().StringSliceVar(&o.frameworks, "framework", nil, "apply only the rules for these: "+strings.Join(scan.Frameworks, ", "))

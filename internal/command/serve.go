@@ -28,7 +28,7 @@ When it is ready it writes server.json in the data folder, which the other comma
 Rule sets see FERMATA_VAR_NAME as vars.NAME, and FERMATA_SECRET_NAME as secrets.NAME.
 ` + environmentHelp,
 		Example: "  fermata serve --rules examples --mcp",
-		Args:    asInUse,
+		Args:    argsPerUse,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := completeConfig(cmd, &config); err != nil {
 				return err

@@ -26,7 +26,7 @@ func tailCommand() *cobra.Command {
 with a cursor that --from takes. A connection token needs logs access, and
 follows only new events of its own rule sets.`,
 		Example: "  fermata tail --ruleset expense_approval --from start",
-		Args:    asInUse,
+		Args:    argsPerUse,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return tail(cmd) },
 	}
 	addRemoteFlags(cmd)
@@ -73,7 +73,8 @@ func dialEvents(cmd *cobra.Command) (*nats.Conn, error) {
 		return nil, usagef("--nats-url must read like nats://HOST:PORT")
 	}
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot connect to NATS: %v", err).WithHint("Check that the server is running, and --nats-url.")
+		return nil, fault.New(fault.Unavailable, "cannot connect to NATS: %v", err).
+			WithHint("Check that the server is running, and --nats-url.")
 	}
 	return nc, nil
 }

@@ -22,11 +22,12 @@ type testReport struct {
 
 func testCommand(own ownActions) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "test PATH...",
-		Short:   "Run the golden tests in rule sets",
-		Long:    "Run the tests written in rule sets, without a server, and list the rules and table rows\nthat none reached. No effect is performed.",
+		Use:   "test PATH...",
+		Short: "Run the golden tests in rule sets",
+		Long: "Run the tests written in rule sets, without a server, and list the rules and table rows\nthat none reached. " +
+			"No effect is performed.",
 		Example: "  fermata test examples",
-		Args:    asInUse,
+		Args:    argsPerUse,
 		RunE:    own.runTests,
 	}
 	addJSONFlag(cmd)

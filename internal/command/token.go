@@ -49,7 +49,8 @@ func tokenCreate() *cobra.Command {
 	level(&request.ContextFiles, "context-files", "its rule sets' context files")
 	flags.StringVar(&request.StoragePrefix, "storage-prefix", "", "keep storage access inside this `folder`")
 	flags.BoolVar(&request.Prompts, "prompts", false, "offer its rule sets' prompts")
-	flags.StringSliceVar(&request.Projects, "project", nil, "allow the project with this `name`, and add scan to the default tools; repeatable")
+	flags.StringSliceVar(&request.Projects, "project", nil,
+		"allow the project with this `name`, and add scan to the default tools; repeatable")
 	flags.StringVar((*string)(&request.Tools), "tools", string(access.DefaultSelector), "the `selector` of its tools")
 	flags.StringVar(&request.Expires, "expires", "", "a `duration` or a date (default: never)")
 	flags.IntVar(request.Rate, "rate", 6000, "calls a minute; 0 is no limit")
@@ -82,7 +83,7 @@ func createToken(cmd *cobra.Command, api client.Client, request identity.TokenRe
 		if token.RelayLinks {
 			d.add("links", "bearer links, with which it could answer for a person")
 		}
-		d.add("expires", cmp.Or(moment(token.ExpiresAt), "never"))
+		d.add("expires", cmp.Or(formatTime(token.ExpiresAt), "never"))
 		p.table(d)
 		p.line("")
 		p.line("Keep the token now: it is not shown again.")
@@ -112,7 +113,7 @@ func tokenState(token identity.Token) string {
 	case token.ExpiresAt.IsZero():
 		return "valid"
 	}
-	return "valid until " + moment(token.ExpiresAt)
+	return "valid until " + formatTime(token.ExpiresAt)
 }
 
 // oauthClient names a client by an address, since it chose its own name.
@@ -130,9 +131,12 @@ func tokenList() *cobra.Command {
 		Example: "  fermata token list",
 	}, func(cmd *cobra.Command, api client.Client, _ []string) error {
 		return call(cmd, api, client.Route(http.MethodGet, "tokens").Where(pageQuery(cmd)), func(p printer, list identity.TokenPage) {
-			page(p, "tokens", "ID,NAME,STATE,RULE SETS,TOOLS,LINKS,OAUTH CLIENT", list.Tokens, list.NextCursor, func(token identity.Token) []string {
-				return []string{token.ID, token.Name, tokenState(token), scope(token), string(token.Tools), linksOf(token), oauthClient(token)}
-			})
+			page(p, "tokens", "ID,NAME,STATE,RULE SETS,TOOLS,LINKS,OAUTH CLIENT", list.Tokens,
+				list.NextCursor, func(token identity.Token) []string {
+					return []string{
+						token.ID, token.Name, tokenState(token), scope(token), string(token.Tools), linksOf(token), oauthClient(token),
+					}
+				})
 		})
 	}))
 }

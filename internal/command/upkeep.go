@@ -21,19 +21,22 @@ func upkeepCommands() []*cobra.Command {
 }
 
 func addUpkeepFlags(cmd *cobra.Command, upkeep *server.Upkeep) {
-	cmd.Flags().Func("retention", "erase a run this `long` after it has ended, such as 90d (default: keep every run)", func(text string) (err error) {
-		if upkeep.Retention, err = expr.ParseDuration(text); err == nil && upkeep.Retention < time.Second {
-			err = errors.New("it must be at least 1s; leave it out to keep every run")
-		}
-		return err
-	})
+	cmd.Flags().Func("retention", "erase a run this `long` after it has ended, such as 90d (default: keep every run)",
+		func(text string) (err error) {
+			if upkeep.Retention, err = expr.ParseDuration(text); err == nil && upkeep.Retention < time.Second {
+				err = errors.New("it must be at least 1s; leave it out to keep every run")
+			}
+			return err
+		})
 }
 
 // onFolder completes a command that needs the data folder to itself. After showing a result that is not sound, it fails.
-func onFolder[T any](cmd *cobra.Command, work func(dir string, progress host.Progress, args []string) (_ T, sound bool, _ error), forPeople func(printer, T)) *cobra.Command {
+func onFolder[T any](
+	cmd *cobra.Command, work func(dir string, progress host.Progress, args []string) (_ T, sound bool, _ error), forPeople func(printer, T),
+) *cobra.Command {
 	dir := cmd.Flags().String("data", defaultData, "the data `folder`, which no server may be using")
 	addJSONFlag(cmd)
-	cmd.Args = asInUse
+	cmd.Args = argsPerUse
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		bar := newProgressBar(cmd)
 		result, sound, err := work(*dir, bar.move, args)
@@ -96,7 +99,8 @@ the views, and remove the files that nothing refers to. It needs room for a seco
 		result, err := upkeep.Compact(cmd.Context(), dir, progress, server.RewriteNATS)
 		return result, true, err
 	}, func(p printer, c upkeep.Compaction) {
-		p.line("The log went from %s to %s. Removed %s.", byteSize(c.BytesBefore), byteSize(c.BytesAfter), count(c.FilesRemoved, "unused file"))
+		p.line("The log went from %s to %s. Removed %s.",
+			byteSize(c.BytesBefore), byteSize(c.BytesAfter), count(c.FilesRemoved, "unused file"))
 	})
 }
 

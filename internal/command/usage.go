@@ -58,9 +58,9 @@ func unknownCommand(parent *cobra.Command, name string) error {
 	return usagef("%q is not a command%s", name, suggest.Hint(name, names))
 }
 
-// asInUse checks a command's arguments against its Use line, in which brackets
+// argsPerUse checks a command's arguments against its Use line, in which brackets
 // mean optional and "..." means any number.
-func asInUse(cmd *cobra.Command, args []string) error {
+func argsPerUse(cmd *cobra.Command, args []string) error {
 	words := strings.Fields(cmd.Use)[1:]
 	if len(args) < len(words) && !strings.HasPrefix(words[len(args)], "[") {
 		return usagef("%s is missing", strings.TrimSuffix(words[len(args)], "..."))
@@ -94,7 +94,7 @@ func completionCommand() *cobra.Command {
 		Use:       "completion SHELL",
 		Short:     "Print the completion script for bash, zsh, fish or powershell",
 		Example:   "  source <(fermata completion bash)",
-		Args:      asInUse,
+		Args:      argsPerUse,
 		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch root, out := cmd.Root(), cmd.OutOrStdout(); args[0] {

@@ -88,7 +88,7 @@ func userList() *cobra.Command {
 				if user.Held {
 					user.Email += " (held)"
 				}
-				return []string{user.Email, roleList(user), password, moment(user.CreatedAt)}
+				return []string{user.Email, roleList(user), password, formatTime(user.CreatedAt)}
 			})
 		})
 	}))

@@ -27,7 +27,7 @@ func versionCommand() *cobra.Command {
 		Use:     "version",
 		Short:   "Show this program's version",
 		Example: "  fermata version --json",
-		Args:    asInUse,
+		Args:    argsPerUse,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			build := map[string]string{"version": version(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH}
 			return show(cmd, build, func(p printer, build map[string]string) {

@@ -48,7 +48,10 @@ func TestBadBodiesNameTheCauseAndStartNothing(t *testing.T) {
 func TestBadQueries(t *testing.T) {
 	c := serve(t)
 	run, _ := c.pause(`{"amount": 1}`)
-	for _, target := range []string{"runs?limit=many", "runs?limit=1001", "runs?limit=-1", "runs?cursor=!", "runs?status=asleep", "runs/" + run + "?wait=-1", "runs/" + run + "?wait=NaN"} {
+	for _, target := range []string{
+		"runs?limit=many", "runs?limit=1001", "runs?limit=-1", "runs?cursor=!", "runs?status=asleep",
+		"runs/" + run + "?wait=-1", "runs/" + run + "?wait=NaN",
+	} {
 		c.call("GET "+target, "").refuses(400, "malformed")
 	}
 }

@@ -80,11 +80,11 @@ func readJSON[T any](c *call) (v T, _ error) {
 	if _, err := expr.ParseJSON(data); err != nil {
 		return v, fault.New(fault.Malformed, "%v", err)
 	}
-	return v, misfit(reflect.TypeFor[T](), err)
+	return v, explainMismatch(reflect.TypeFor[T](), err)
 }
 
-// misfit explains, without Go's words, why well-formed JSON does not fit t.
-func misfit(t reflect.Type, err error) error {
+// explainMismatch explains, without Go's words, why well-formed JSON does not fit t.
+func explainMismatch(t reflect.Type, err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		place := "the body"
 		if wrong.Field != "" {

@@ -37,12 +37,15 @@ func TestFilesAreNeverServedAsPages(t *testing.T) {
 func TestRefusedFilesStoreNothing(t *testing.T) {
 	c := serve(t)
 	agent := c.agent(`"storage": "write", "storage_prefix": "invoices/2025"`)
-	for _, path := range []string{"invoices/2025-old/a", "invoices/2025/../a", "invoices/2025/%2E%2E/a", "invoices/2025/..%2Fa", "invoices/2025//a", "invoices/2025/"} {
+	for _, path := range []string{
+		"invoices/2025-old/a", "invoices/2025/../a", "invoices/2025/%2E%2E/a", "invoices/2025/..%2Fa", "invoices/2025//a", "invoices/2025/",
+	} {
 		if r := agent.call("PUT files/storage/"+path, "a"); r.status < 400 || r.status >= 500 {
 			t.Errorf("%s: %d %s", path, r.status, r.body)
 		}
 	}
-	c.stream("PUT files/storage/large", io.LimitReader(rand.NewChaCha8([32]byte{}), host.MaxFileBytes+1)).refuses(413, "too_large", "50 MiB")
+	c.stream("PUT files/storage/large", io.LimitReader(rand.NewChaCha8([32]byte{}), host.MaxFileBytes+1)).
+		refuses(413, "too_large", "50 MiB")
 	c.call("GET files/storage", "").is(200).has("files", "[]")
 	agent.call("PUT files/storage/invoices/2025/a", "a").is(200)
 }

@@ -49,7 +49,8 @@ func formRoutes(e *services.All) resource {
 		method: "POST", path: one + "/take-back", id: "takeBackForm", summary: "Take back a form that you handed over",
 		endpoint: does(func(c *call) error { return e.Runs.TakeBack(c.ctx, c.by, c.PathValue("token")) }),
 	}, {
-		method: "POST", path: one + "/reassign", id: "reassignForm", summary: "Replace a form's assignees; a run id may stand for the token",
+		method: "POST", path: one + "/reassign", id: "reassignForm",
+		summary: "Replace a form's assignees; a run id may stand for the token",
 		endpoint: exchanges(func(c *call, r reassignRequest) (runs.ReassignedForm, error) {
 			return e.Runs.Reassign(c.ctx, c.by, c.PathValue("token"), r.Assignees)
 		}),

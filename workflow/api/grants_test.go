@@ -104,7 +104,8 @@ func TestEveryRouteAgainstEveryGrant(t *testing.T) {
 		c.document.operations[documented]["tried"] = true
 		for _, kind := range []string{"storage", "context"} {
 			target := func() string {
-				return strings.NewReplacer("tokens/{id}", "tokens/"+spare, "proposals/{id}", "proposals/"+proposal, "{rule}", "ask", "{id}", run, "{name}", "approval", "{token}", token,
+				return strings.NewReplacer("tokens/{id}", "tokens/"+spare, "proposals/{id}", "proposals/"+proposal,
+					"{rule}", "ask", "{id}", run, "{name}", "approval", "{token}", token,
 					"{fingerprint}", fingerprint, "{kind}", kind, "{path}", "approval/a").Replace(row.route)
 			}
 			c.as("").call(target(), row.body).refuses(401, "unauthorized")

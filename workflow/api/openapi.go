@@ -26,7 +26,9 @@ func openAPI(baseURL string, resources []resource) object {
 			paths[path][strings.ToLower(route.method)] = route.operation(resource.name, schemas)
 		}
 	}
-	refusal := object{"description": "A refusal or failure.", "content": content{problemType: reflect.TypeFor[problem]()}.describe(schemas.reply)}
+	refusal := object{
+		"description": "A refusal or failure.", "content": content{problemType: reflect.TypeFor[problem]()}.describe(schemas.reply),
+	}
 	return object{
 		"openapi":  "3.1.0",
 		"info":     object{"title": "Fermata", "version": "1", "description": "Numbers are exact decimals of up to 34 significant digits."},

@@ -69,17 +69,23 @@ func projectRoutes(e *services.All) resource {
 			query("severity", "string", "error, warning or info."),
 			query("path", "string", "A file or a folder.")),
 		endpoint: paged(func(c *call, page journal.Page) (projects.IssuePage, error) {
-			filter := projects.IssueFilter{Status: projects.IssueStatus(c.query("status")), Severity: c.query("severity"), Path: c.query("path"), Page: page}
+			filter := projects.IssueFilter{
+				Status: projects.IssueStatus(c.query("status")), Severity: c.query("severity"), Path: c.query("path"), Page: page,
+			}
 			return e.Projects.Issues(c.ctx, c.by, c.PathValue("name"), filter)
 		}),
 	}, {
-		method: "POST", path: project + "/issues/{fingerprint}/resolve", id: "resolveIssue", summary: "Resolve an issue, if a scan of its file agrees",
+		method: "POST", path: project + "/issues/{fingerprint}/resolve", id: "resolveIssue",
+		summary: "Resolve an issue, if a scan of its file agrees",
 		endpoint: exchanges(func(c *call, r claimRequest) (projects.Issue, error) {
-			claim := projects.Claim{Fingerprint: c.PathValue("fingerprint"), File: scan.File{Content: []byte(r.Content)}, Revision: r.Revision}
+			claim := projects.Claim{
+				Fingerprint: c.PathValue("fingerprint"), File: scan.File{Content: []byte(r.Content)}, Revision: r.Revision,
+			}
 			return e.Projects.ResolveIssue(c.ctx, c.by, c.PathValue("name"), claim)
 		}),
 	}, {
-		method: "POST", path: project + "/issues/{fingerprint}/ignore", id: "ignoreIssue", summary: "Ask a person to accept an issue's risk",
+		method: "POST", path: project + "/issues/{fingerprint}/ignore", id: "ignoreIssue",
+		summary: "Ask a person to accept an issue's risk",
 		endpoint: exchanges(func(c *call, request projects.IgnoreRequest) (runs.Result, error) {
 			return e.Projects.IgnoreIssue(c.ctx, c.by, c.PathValue("name"), c.PathValue("fingerprint"), request)
 		}),

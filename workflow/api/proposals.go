@@ -37,7 +37,8 @@ func proposalRoutes(e *services.All) resource {
 	return resource{"proposals", []route{{
 		method: "POST", path: all, id: "propose", summary: "Store a draft with its checks, diff and replay report",
 		endpoint: exchanges(func(c *call, r proposalRequest) (review.Proposal, error) {
-			return e.Review.Propose(c.ctx, c.by, review.ProposalRequest{Files: filesOf(r.Files), Rationale: r.Rationale, SourceRefs: r.SourceRefs})
+			return e.Review.Propose(c.ctx, c.by,
+				review.ProposalRequest{Files: filesOf(r.Files), Rationale: r.Rationale, SourceRefs: r.SourceRefs})
 		}),
 	}, {
 		method: "GET", path: all, id: "listProposals", summary: "List proposals, newest first",

@@ -32,11 +32,13 @@ func TestProposeReplayAndDecide(t *testing.T) {
 	first := c.call("GET rulesets/approval", "").text("version")
 	doubled := strings.Replace(approval, "review.amount }}", "review.amount * 2 }}", 1)
 	c.call("POST replay", draftOf(doubled, "")).is(200).has("runs.*.run_id", run).has("runs.0.after.outputs.paid", "2")
-	c.call("POST replay", draftOf("name: approval\nrulez: []", ""), "Accept", "application/x-ndjson").refuses(422, "invalid_ruleset", "rulez")
+	c.call("POST replay", draftOf("name: approval\nrulez: []", ""), "Accept", "application/x-ndjson").
+		refuses(422, "invalid_ruleset", "rulez")
 
 	c.call("POST proposals", draftOf(doubled, "")).refuses(422, "invalid_values", "rationale")
 	propose := func() string {
-		return "proposals/" + c.call("POST proposals", draftOf(doubled, `"rationale": "Twice.",`)).is(200).has("replay.changed", "1").text("id")
+		return "proposals/" +
+			c.call("POST proposals", draftOf(doubled, `"rationale": "Twice.",`)).is(200).has("replay.changed", "1").text("id")
 	}
 	good, late := propose(), propose()
 	c.call("POST "+good+"/accept", "").is(200).has("status", "accepted")

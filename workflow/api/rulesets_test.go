@@ -16,9 +16,11 @@ const (
 func TestRulesetLifeCycle(t *testing.T) {
 	c := serve(t)
 	const one = "rulesets/approval"
-	first := c.call("PUT "+one, "\uFEFF"+strings.ReplaceAll(approval, "\n", "\r\n")).is(200).has("name", "approval").has("changed", "false").text("version")
+	first := c.call("PUT "+one, "\uFEFF"+strings.ReplaceAll(approval, "\n", "\r\n")).
+		is(200).has("name", "approval").has("changed", "false").text("version")
 	c.call("PUT "+one, approval+"title: Second").is(200).has("changed", "true")
-	c.call("PUT "+one, approval+"titel: Third").refuses(422, "invalid_ruleset", "titel").has("problems.0.file", "approval.yaml").has("problems.0.line", "18")
+	c.call("PUT "+one, approval+"titel: Third").
+		refuses(422, "invalid_ruleset", "titel").has("problems.0.file", "approval.yaml").has("problems.0.line", "18")
 	c.call("PUT rulesets/other", approval).refuses(422, "invalid_ruleset", "other")
 	c.call("GET "+one, "").is(200).has("title", "Second").has("source", approval+"title: Second")
 	if versions := c.call("GET "+one+"/versions", "").is(200).text("versions.*.version"); len(strings.Fields(versions)) != 2 {
@@ -38,7 +40,9 @@ func TestRulesetLifeCycle(t *testing.T) {
 func TestPublishSeveralAsJSON(t *testing.T) {
 	c := serve(t)
 	publish := func(calleeSource string) reply {
-		body, _ := json.Marshal(object{"files": []object{{"path": "a.yaml", "content": caller}, {"path": "b.yaml", "content": calleeSource}}})
+		body, _ := json.Marshal(object{
+			"files": []object{{"path": "a.yaml", "content": caller}, {"path": "b.yaml", "content": calleeSource}},
+		})
 		return c.call("POST rulesets", string(body))
 	}
 	publish(callee+"\nmatch: some").refuses(422, "invalid_ruleset", "b.yaml")

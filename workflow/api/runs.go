@@ -42,7 +42,8 @@ func runRoutes(e *services.All) resource {
 		}).orAnswering(http.StatusAccepted),
 	}, {
 		method: "GET", path: v1 + "/runs", id: "listRuns", summary: "List runs, newest first",
-		parameters: paging(query("ruleset", "string", "Only runs of this rule set."), query("status", "string", "Only runs with this status.")),
+		parameters: paging(query("ruleset", "string", "Only runs of this rule set."),
+			query("status", "string", "Only runs with this status.")),
 		endpoint: paged(func(c *call, page journal.Page) (runs.RunPage, error) {
 			status := runs.Status(strings.ToLower(c.query("status")))
 			return e.Runs.List(c.ctx, c.by, runs.RunFilter{Ruleset: c.query("ruleset"), Status: status, Page: page})

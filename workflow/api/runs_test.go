@@ -55,13 +55,15 @@ func TestCancelClosesTheLink(t *testing.T) {
 
 func TestRetryAndLog(t *testing.T) {
 	c := serve(t)
-	c.call("PUT rulesets/load_rates", `{"name": "load_rates", "rules": [{"name": "load", "do": [{"load": {"path": "rates.txt", "into": "rates"}}]}]}`).is(200)
+	c.call("PUT rulesets/load_rates",
+		`{"name": "load_rates", "rules": [{"name": "load", "do": [{"load": {"path": "rates.txt", "into": "rates"}}]}]}`).is(200)
 	run := c.call("POST rulesets/load_rates/runs", "").is(200).has("status", "failed").text("run_id")
 	c.call("PUT files/storage/rates.txt", "1.1").is(200)
 	c.call("POST runs/"+run+"/retry", "").is(200).has("status", "completed")
 	c.call("POST runs/"+run+"/log", `{"level": "loud", "message": "Fixed"}`).refuses(422, "invalid_values", "level")
 	c.call("POST runs/"+run+"/log", `{"message": "Fixed"}`).is(204)
-	c.wrote(run, "run.started effect.requested effect.failed run.failed run.retried effect.requested effect.completed run.completed log.written")
+	c.wrote(run, "run.started effect.requested effect.failed run.failed run.retried effect.requested "+
+		"effect.completed run.completed log.written")
 }
 
 func TestRunsArePagedNewestFirst(t *testing.T) {

@@ -36,7 +36,8 @@ func serverRoutes(e *services.All, others []resource) resource {
 		method: "GET", path: "/f/{token}", id: "openFormPage", summary: "Open a form's page for people", public: true,
 		endpoint: page,
 	}, {
-		method: "POST", path: "/f/{token}", id: "submitFormPage", summary: "Answer a form from its page; inputs are named after the fields", public: true,
+		method: "POST", path: "/f/{token}", id: "submitFormPage",
+		summary: "Answer a form from its page; inputs are named after the fields", public: true,
 		endpoint: page.taking(content{"application/x-www-form-urlencoded": nil, multipartType: nil}).orAnswering(http.StatusSeeOther),
 	}, {
 		method: "POST", path: "/mcp", id: "callMCP", summary: "Speak MCP over streamable HTTP, with a connection token",

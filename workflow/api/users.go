@@ -14,7 +14,8 @@ func userRoutes(e *services.All) resource {
 			return e.Identity.Users(c.ctx, c.by, page)
 		}),
 	}, {
-		method: "PUT", path: v1 + "/users/{email}", id: "saveUser", summary: "Create or change a user; without a password, the reply has a link that sets one",
+		method: "PUT", path: v1 + "/users/{email}", id: "saveUser",
+		summary: "Create or change a user; without a password, the reply has a link that sets one",
 		endpoint: exchanges(func(c *call, r identity.UserRequest) (identity.SavedUser, error) {
 			return e.Identity.SaveUser(c.ctx, c.by, c.PathValue("email"), r)
 		}),

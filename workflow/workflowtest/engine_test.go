@@ -63,13 +63,14 @@ rules:
       - wait: {for: 1h}
       - set: {score: "{{ report.score }}", at: "{{ string(now) }}"}
 `
-	workflowtest.Test(t, workflowtest.Options{Now: time.Date(2030, 5, 1, 9, 0, 0, 0, time.UTC)}, func(_ *testing.T, e *workflowtest.Engine) {
-		e.Publish(ruleset.File{Path: "ask.yaml", Content: []byte(source)})
-		run := e.Start("ask", nil)
-		e.Deliver(e.Performed("http")[0].Params["json"].(values)["callback"].(string), values{"score": 7})
-		e.Advance(time.Hour - time.Second)
-		run.Want(workflow.Waiting, nil)
-		e.Advance(time.Second)
-		run.Want(workflow.Completed, values{"score": 7, "at": "2030-05-01T10:00:00Z"})
-	})
+	workflowtest.Test(t, workflowtest.Options{Now: time.Date(2030, 5, 1, 9, 0, 0, 0, time.UTC)},
+		func(_ *testing.T, e *workflowtest.Engine) {
+			e.Publish(ruleset.File{Path: "ask.yaml", Content: []byte(source)})
+			run := e.Start("ask", nil)
+			e.Deliver(e.Performed("http")[0].Params["json"].(values)["callback"].(string), values{"score": 7})
+			e.Advance(time.Hour - time.Second)
+			run.Want(workflow.Waiting, nil)
+			e.Advance(time.Second)
+			run.Want(workflow.Completed, values{"score": 7, "at": "2030-05-01T10:00:00Z"})
+		})
 }

@@ -53,7 +53,9 @@ func TestFailuresNameWhatDiffers(t *testing.T) {
 		{want: `greet.yaml:9: the test "wrong" failed`, do: func(e *Engine, _ *Run) { e.GoldenTests() }},
 		{want: "greet has no form to answer: it is completed", do: func(_ *Engine, r *Run) { r.Answer("", nil) }},
 		{want: "starting gret: ", do: func(e *Engine, _ *Run) { e.Start("gret", nil) }},
-		{want: "publishing: bad.yaml:1", do: func(e *Engine, _ *Run) { e.Publish(ruleset.File{Path: "bad.yaml", Content: []byte("a: 1")}) }},
+		{want: "publishing: bad.yaml:1", do: func(e *Engine, _ *Run) {
+			e.Publish(ruleset.File{Path: "bad.yaml", Content: []byte("a: 1")})
+		}},
 		{want: `Options.Fakes has ["htp"]`, fakes: map[string]Fake{"htp": down}},
 		{want: "succeeds with the status 503", fakes: map[string]Fake{"http": down}, do: func(*Engine, *Run) {}},
 	} {

@@ -31,7 +31,8 @@ func SARIF(report scan.Report, sets []*ruleset.RuleSet, version string) any {
 				tags = append(tags, fmt.Sprintf("external/cwe/cwe-%d", p.CWE))
 			}
 			rules = append(rules, object{
-				"id": info.ID, "shortDescription": text(message), "fullDescription": text(cmp.Or(p.Why, message)), "help": text(cmp.Or(p.Fix, message)),
+				"id": info.ID, "shortDescription": text(message), "fullDescription": text(cmp.Or(p.Why, message)),
+				"help":                 text(cmp.Or(p.Fix, message)),
 				"defaultConfiguration": object{"level": sarifLevels[p.Severity]}, "properties": object{"tags": tags},
 			})
 		}
@@ -45,7 +46,8 @@ func SARIF(report scan.Report, sets []*ruleset.RuleSet, version string) any {
 	}
 	for _, s := range report.Skipped {
 		notes = append(notes, object{
-			"level": "note", "message": text("Skipped: " + s.Reason), "locations": []object{{"physicalLocation": object{"artifactLocation": file(s.Path)}}},
+			"level": "note", "message": text("Skipped: " + s.Reason),
+			"locations": []object{{"physicalLocation": object{"artifactLocation": file(s.Path)}}},
 		})
 	}
 	return object{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": []object{{

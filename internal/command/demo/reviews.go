@@ -20,7 +20,8 @@ func addProposal(ctx context.Context, e *services.All, by access.Principal) erro
 	if err != nil {
 		return err
 	}
-	draft := bytes.Replace(source, []byte(`risk.level == "low"`), []byte(`risk.level == "low" || (category == "travel" && amount <= 200)`), 1)
+	draft := bytes.Replace(source, []byte(`risk.level == "low"`),
+		[]byte(`risk.level == "low" || (category == "travel" && amount <= 200)`), 1)
 	_, err = e.Review.Propose(ctx, by, review.ProposalRequest{
 		Files: []ruleset.File{{Path: path, Content: draft}}, Rationale: "Travel of up to 200 should need no reviewer.",
 	})
@@ -42,13 +43,15 @@ func addProject(ctx context.Context, e *services.All) error {
 		client,
 	} {
 		var err error
-		if outcome, err = e.Projects.ReportScan(ctx, operator, project, projects.ScanRequest{Files: []scan.File{file}, Revision: revision}); err != nil {
+		if outcome, err = e.Projects.ReportScan(ctx, operator, project,
+			projects.ScanRequest{Files: []scan.File{file}, Revision: revision}); err != nil {
 			return err
 		}
 	}
 	client.Content = bytes.Replace(client.Content, []byte(", verify=False"), nil, 1)
 	for _, finding := range outcome.Findings {
-		if _, err := e.Projects.ResolveIssue(ctx, operator, project, projects.Claim{Fingerprint: finding.Fingerprint, File: client, Revision: revision}); err != nil {
+		if _, err := e.Projects.ResolveIssue(ctx, operator, project,
+			projects.Claim{Fingerprint: finding.Fingerprint, File: client, Revision: revision}); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,10 @@ func sampleRuns(visitor, agent access.Principal) []sampleRun {
 	type values = map[string]any
 	colleague := access.User("lee@example.com", "release")
 	expense := func(employee string, amount float64, category string, by access.Principal, answers ...values) sampleRun {
-		return sampleRun{ruleset: "expense_approval", inputs: values{"employee": employee, "amount": amount, "category": category}, by: by, answers: answers}
+		return sampleRun{
+			ruleset: "expense_approval", inputs: values{"employee": employee, "amount": amount, "category": category},
+			by: by, answers: answers,
+		}
 	}
 	approve := values{"decision": "approve"}
 	order := values{"requester": "kim@example.com", "supplier": "Example Office Supplies", "lines": []values{
@@ -41,14 +44,26 @@ func sampleRuns(visitor, agent access.Principal) []sampleRun {
 		expense("Dev", 180, "travel", agent, approve),
 		expense("Eli", 340, "meals", visitor, values{"decision": "reject", "reason": "Over the limit for meals"}),
 		{ruleset: "expense_approval", inputs: values{"employee": "Fay", "amount": 7200}, cancel: true},
-		{ruleset: "purchase_order", inputs: order, by: visitor, answers: []values{{"decision": "send back", "comment": "Two chairs will do"}}},
+		{
+			ruleset: "purchase_order", inputs: order, by: visitor,
+			answers: []values{{"decision": "send back", "comment": "Two chairs will do"}},
+		},
 		{ruleset: "purchase_order", inputs: order},
 		{ruleset: "event_signup", inputs: values{"event": "Open day"}},
 		{ruleset: "employee_onboarding", inputs: values{"name": "Max", "email": "max@example.com", "manager": visitorEmail}},
-		{ruleset: "production_deploy", inputs: values{"service": "shop", "sha": "4f2a9c1", "summary": "Show delivery dates at checkout"}, by: colleague, answers: []values{approve}},
-		{ruleset: "customer_refund", inputs: values{"order": "A-1001", "amount": 35, "reason": "Arrived broken"}, by: agent, answers: []values{{"decision": "refuse"}}},
+		{
+			ruleset: "production_deploy", inputs: values{"service": "shop", "sha": "4f2a9c1", "summary": "Show delivery dates at checkout"},
+			by: colleague, answers: []values{approve},
+		},
+		{
+			ruleset: "customer_refund", inputs: values{"order": "A-1001", "amount": 35, "reason": "Arrived broken"},
+			by: agent, answers: []values{{"decision": "refuse"}},
+		},
 		// This one fails, since the demo has no payment service.
-		{ruleset: "customer_refund", inputs: values{"order": "A-1002", "amount": 80, "reason": "Never arrived"}, by: visitor, answers: []values{{"decision": "refund"}}},
+		{
+			ruleset: "customer_refund", inputs: values{"order": "A-1002", "amount": 80, "reason": "Never arrived"},
+			by: visitor, answers: []values{{"decision": "refund"}},
+		},
 		{ruleset: "customer_refund", inputs: values{"order": "A-1003", "amount": 59.9, "reason": "The wrong size was sent"}},
 		expense("Gus", 1250, "hardware", visitor, values{"decision": "approve", "amount": 1100}),
 	}
@@ -60,10 +75,13 @@ func Fill(ctx context.Context, e *services.All) (string, error) {
 	if _, err := e.Identity.SaveUser(ctx, operator, visitorEmail, identity.UserRequest{Roles: roles}); err != nil {
 		return "", err
 	}
-	if _, err := e.Identity.SaveUser(ctx, operator, "lee@example.com", identity.UserRequest{Roles: []string{"release", "support"}}); err != nil {
+	if _, err := e.Identity.SaveUser(ctx, operator, "lee@example.com",
+		identity.UserRequest{Roles: []string{"release", "support"}}); err != nil {
 		return "", err
 	}
-	token, err := e.Identity.CreateToken(ctx, operator, identity.TokenRequest{Name: "assistant", Owner: "lee@example.com", Grant: access.Grant{AllRulesets: true, Tools: access.DefaultSelector + ",authoring"}})
+	token, err := e.Identity.CreateToken(ctx, operator, identity.TokenRequest{
+		Name: "assistant", Owner: "lee@example.com", Grant: access.Grant{AllRulesets: true, Tools: access.DefaultSelector + ",authoring"},
+	})
 	if err != nil {
 		return "", err
 	}

@@ -38,7 +38,8 @@ func (b *bridge) request(ctx context.Context, method, session string, m message)
 	}
 	response, err := client.Do(r)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "the server did not answer: %v", err).WithHint("Check that it is running. " + wire.InterruptedHint)
+		return nil, fault.New(fault.Unavailable, "the server did not answer: %v", err).
+			WithHint("Check that it is running. " + wire.InterruptedHint)
 	}
 	return response, nil
 }
