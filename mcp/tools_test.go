@@ -82,14 +82,17 @@ func TestTwoHundredToolsComeInOnePage(t *testing.T) {
 
 func TestHints(t *testing.T) {
 	t.Parallel()
-	hints := map[string]string{}
+	type hints struct{ readOnly, destructive bool }
+	got := map[string]hints{}
 	for _, tool := range must(newSite(t, greet).agent(everything).ListTools(t.Context(), nil)).Tools {
-		hints[tool.Name] = fmt.Sprint(tool.Annotations.ReadOnlyHint, *tool.Annotations.DestructiveHint)
+		got[tool.Name] = hints{tool.Annotations.ReadOnlyHint, *tool.Annotations.DestructiveHint}
 	}
-	for name, want := range map[string]string{
-		"greet": "true false", "expense_approval": "false false", "read_form": "true false", "delete_ruleset": "false true",
+	for name, want := range map[string]hints{
+		"greet": {readOnly: true}, "expense_approval": {}, "read_form": {readOnly: true}, "delete_ruleset": {destructive: true},
 	} {
-		same(t, name+" "+hints[name], name+" "+want)
+		if have, listed := got[name]; !listed || have != want {
+			t.Errorf("%s: listed is %t and the hints are %+v, want %+v", name, listed, have, want)
+		}
 	}
 }
 

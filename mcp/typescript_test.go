@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -27,10 +26,9 @@ func TestTypeScriptClientsFinishAPausedRun(t *testing.T) {
 			session.Call("read_form", map[string]any{"link": run.Form.URL}, &form)
 			session.Call("submit_form",
 				map[string]any{"link": run.Form.URL, "values": map[string]any{"decision": "approve", "amount": 750.5}}, &run)
-			if got, want := fmt.Sprintf("%s %s %v", form.Title, run.Status, run.Outputs),
-				"Pay 900 to Kim? completed map[approved:true paid:750.5]"; got != want {
-				t.Errorf("got %s, want %s", got, want)
-			}
+			same(t, form.Title, "Pay 900 to Kim?")
+			same(t, run.Status, runs.Completed)
+			same(t, run.Outputs, "map[approved:true paid:750.5]")
 		})
 	}
 }
