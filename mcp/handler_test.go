@@ -10,23 +10,26 @@ import (
 
 	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/internal/identity"
+	"github.com/fermata/fermata/internal/surface/wire"
 	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/workflow/access"
 )
 
 const (
 	listTools  = `{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`
-	initialize = `{"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}}`
+	initialize = `{"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": "2025-11-25", "capabilities": ` +
+		`{}, "clientInfo": {"name": "test", "version": "1"}}}`
 )
 
 func (s *site) postInSession(secret, session, body string) (int, http.Header, string) {
-	return s.post("/mcp", secret, body, "Accept", jsonType+","+eventStream, "Content-Type", jsonType, headerSession, session)
+	return s.post("/mcp", secret, body, "Accept", wire.JSONType+","+wire.EventStream,
+		"Content-Type", wire.JSONType, wire.HeaderSession, session)
 }
 
 // initialize returns the id of a new session.
 func (s *site) initialize(secret string) string {
 	_, header, _ := s.postInSession(secret, "", initialize)
-	return header.Get(headerSession)
+	return header.Get(wire.HeaderSession)
 }
 
 func TestRequestsAtTheDoor(t *testing.T) {
@@ -71,9 +74,12 @@ func TestMissingParamsAreNoInternalError(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	secret := s.token(everything).Secret
-	for _, method := range []string{"tools/call", "resources/list", "resources/read", "resources/subscribe", "prompts/get", "completion/complete"} {
+	for _, method := range []string{
+		"tools/call", "resources/list", "resources/read", "resources/subscribe", "prompts/get", "completion/complete",
+	} {
 		for _, params := range []string{``, `, "params": null`, `, "params": {}`} {
-			if status, _, reply := s.post("/mcp", secret, `{"jsonrpc": "2.0", "id": 1, "method": "`+method+`"`+params+`}`); status >= 500 || strings.Contains(reply, "-32603") {
+			if status, _, reply := s.post("/mcp", secret, `{"jsonrpc": "2.0", "id": 1, "method": "`+method+`"`+params+`}`); status >= 500 ||
+				strings.Contains(reply, "-32603") {
 				t.Errorf("%s%s: %d %s", method, params, status, reply)
 			}
 		}
@@ -84,7 +90,8 @@ func TestTheRateCountsEachCallOfABatch(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	secret := s.token(plainGrant, func(r *identity.TokenRequest) { r.Rate = new(3) }).Secret
-	status, _, _ := s.post("/mcp", secret, `[`+listTools+`, {"jsonrpc": "2.0", "id": 2, "method": "ping"}, {"jsonrpc": "2.0", "id": 3, "method": "ping"}]`)
+	status, _, _ := s.post("/mcp", secret,
+		`[`+listTools+`, {"jsonrpc": "2.0", "id": 2, "method": "ping"}, {"jsonrpc": "2.0", "id": 3, "method": "ping"}]`)
 	same(t, status, http.StatusOK)
 
 	status, header, reply := s.post("/mcp", secret, listTools)

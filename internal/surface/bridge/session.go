@@ -12,6 +12,9 @@ import (
 // reconnectPause is the time between a bridge's attempts to reopen its stream.
 const reconnectPause = time.Second
 
+// leaveTime bounds the request that ends a session.
+const leaveTime = 2 * time.Second
+
 // A sessionState is the HTTP session that a client of an older revision knows
 // nothing of. It holds what is needed to begin it again.
 type sessionState struct {
@@ -127,7 +130,7 @@ func (b *bridge) listen(session string, stream *http.Response) {
 
 func (b *bridge) leaveSession() {
 	if session := b.session.id(); session != "" {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(b.life), closeGrace)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(b.life), leaveTime)
 		defer cancel()
 		_, _ = b.exchange(ctx, http.MethodDelete, session, message{}, discard) // the server ends an idle one by itself
 	}
