@@ -71,12 +71,8 @@ func EnsureViews(ctx context.Context, store *eventlog.Store, progress host.Progr
 
 // Rebuild derives the views of an open log anew.
 func Rebuild(ctx context.Context, store *eventlog.Store, progress host.Progress) error {
-	return store.RebuildViews(
-		ctx,
-		viewLayout,
-		progress.Of("rebuilding views"),
-		"run",
-	) // one damaged run must not keep the others from an upgrade
+	// One damaged run must not keep the others from an upgrade.
+	return store.RebuildViews(ctx, viewLayout, progress.Of("rebuilding views"), "run")
 }
 
 // RebuildViews derives the views of a folder that no engine is using anew from its log.

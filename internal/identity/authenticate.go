@@ -52,8 +52,8 @@ func (svc *Service) AuthenticateURL(ctx context.Context, secret string) (access.
 func (svc *Service) authenticateAgent(ctx context.Context, secret string, inURL bool) (access.Principal, error) {
 	id := tokenIDIn(secret)
 	t, err := svc.validToken(host.OnLease(ctx), id)
-	if svc.Shared &&
-		(fault.Is(err, fault.Unauthorized) || err == nil && (t.Held || !t.admits(secret))) { // another node may have just issued or released it
+	refused := fault.Is(err, fault.Unauthorized) || err == nil && (t.Held || !t.admits(secret))
+	if svc.Shared && refused { // another node may have just issued or released it
 		t, err = svc.validToken(ctx, id)
 	}
 	switch {
