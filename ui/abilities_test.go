@@ -13,6 +13,7 @@ func (s site) postInputs(path, inputs string) page {
 }
 
 func TestAGrantIsWordedAsFarAsItReaches(t *testing.T) {
+	t.Parallel()
 	s := serveForAdmin(t, ui.Options{})
 	for _, c := range []struct{ inputs, says, omits string }{
 		{"rulesets=release", "Answer the forms that allow agents, in anyone’s runs of release", "Read anyone’s runs"},
@@ -28,6 +29,7 @@ func TestAGrantIsWordedAsFarAsItReaches(t *testing.T) {
 		{"tools=scan&projects=web+shop", "cannot name a project", "Read the issues"},
 	} {
 		t.Run(c.inputs, func(t *testing.T) {
+			t.Parallel()
 			s.t = t
 			s.postInputs("/settings/mcp/tokens/new/tools", c.inputs).want(200, c.says).lacks(c.omits)
 		})

@@ -14,6 +14,13 @@ import (
 
 const submit = "button.primary"
 
+var chromium browser.Shared
+
+func TestMain(m *testing.M) {
+	defer chromium.Close()
+	m.Run()
+}
+
 func named(name string) string { return `[name="` + name + `"]:not([type=hidden])` }
 
 func evaluate[T any](tab *browser.Tab, script string) T {
@@ -28,7 +35,7 @@ func wantEqual[T comparable](t *testing.T, got, want T) {
 }
 
 func TestInChromium(t *testing.T) {
-	chromium := browser.Start(t)
+	t.Parallel()
 	type scenario func(*testing.T, site, *browser.Tab)
 	for name, play := range map[string]scenario{
 		"prefills round-trip":         prefillsRoundTrip,
@@ -36,14 +43,21 @@ func TestInChromium(t *testing.T) {
 		"rows are added and removed":  rowsAreAddedAndRemoved,
 		"a button brings out a field": aButtonBringsOutAField,
 	} {
-		t.Run(name, func(t *testing.T) { play(t, serve(t), chromium.NewTab(t)) })
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			play(t, serve(t), chromium.NewTab(t))
+		})
 		t.Run(name+" without scripts", func(t *testing.T) {
+			t.Parallel()
 			tab := chromium.NewTab(t)
 			tab.DisableScripts()
 			play(t, serve(t), tab)
 		})
 	}
-	t.Run("the script", func(t *testing.T) { theScriptEnhances(t, serve(t), chromium.NewTab(t)) })
+	t.Run("the script", func(t *testing.T) {
+		t.Parallel()
+		theScriptEnhances(t, serve(t), chromium.NewTab(t))
+	})
 }
 
 func prefillsRoundTrip(t *testing.T, s site, tab *browser.Tab) {

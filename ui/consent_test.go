@@ -20,12 +20,15 @@ import (
 )
 
 func TestConsentInABrowser(t *testing.T) {
+	t.Parallel()
 	e := testkit.Serve(t, func(e *services.All) http.Handler {
 		admin := func(*http.Request) access.Principal { return access.User("admin@example.com", access.AdminRole) }
 		return ui.Handler(e, ui.Options{Principal: admin, ReadAuthorization: oauth.NewReader(e, nil).Read})
 	})
 	// Like a hosted client, this one sends the browser on to another origin.
-	home := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "told ", r.URL.Query().Get("error")) }))
+	home := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, "told ", r.URL.Query().Get("error"))
+	}))
 	defer home.Close()
 	client := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, home.URL+"?"+r.URL.RawQuery, http.StatusFound)
@@ -39,12 +42,13 @@ func TestConsentInABrowser(t *testing.T) {
 		"code_challenge_method": {"S256"}, "code_challenge": {strings.Repeat("a", 43)},
 	}.Encode()
 
-	tab := browser.Start(t)
+	tab := chromium.NewTab(t)
 	tab.Visit(address)
 	wantText(t, tab.Text(), "It reaches no rule set and no data")
 	tab.Click("[name=rulesets][value=expense_approval]")
 	browser.Run(tab, chromedp.WaitVisible(chromedp.CSS(".abilities")))
-	wantText(t, tab.Text(), "Start expense_approval", "Answer the forms that allow agents, in anyone’s runs of expense_approval", "list_forms", "submit_form")
+	wantText(t, tab.Text(), "Start expense_approval", "Answer the forms that allow agents, in anyone’s runs of expense_approval",
+		"list_forms", "submit_form")
 	look(t, tab, "consent")
 	tab.Click("[name=rulesets][value=expense_approval]")
 	tab.Type(named("owner"), "nobody")
@@ -57,7 +61,8 @@ func TestConsentInABrowser(t *testing.T) {
 	// With no script the list follows a button. A group narrows it.
 	must(e.Identity.SaveGroup(t.Context(), access.Operator(), identity.Group{Name: "starts", Tools: "rulesets"}))
 	inputs := strings.NewReader("preview=&rulesets=expense_approval&tools=*")
-	narrowed := site{t: t, engine: e}.send(http.MethodPost, address+"&resource="+e.BaseURL()+"/mcp/group/starts", inputs, "Content-Type", "application/x-www-form-urlencoded")
+	narrowed := site{t: t, engine: e}.send(http.MethodPost, address+"&resource="+e.BaseURL()+"/mcp/group/starts", inputs,
+		"Content-Type", "application/x-www-form-urlencoded")
 	narrowed.want(200, "Start expense_approval", "It gets 1 tool").lacks("Answer the forms", "submit_form")
 
 	tab.Visit(address + "&resource=" + e.BaseURL() + "/mcp/group/typo")

@@ -20,7 +20,7 @@ type console struct {
 
 // openConsole is signed in as an administrator.
 func openConsole(t *testing.T) console {
-	c := console{serve(t), browser.Start(t)}
+	c := console{serve(t), chromium.NewTab(t)}
 	c.signInAsAdmin()
 	c.tab.SetScreen(1280, 800, "light")
 	return c
@@ -59,5 +59,8 @@ func (c console) agree(id, text string) int {
 
 // fill replaces what an input holds.
 func (c console) fill(selector, text string) {
-	evaluate[bool](c.tab, `(input => { input.value = `+strconv.Quote(text)+`; return input.dispatchEvent(new Event("input", {bubbles: true})) })(document.querySelector(`+strconv.Quote(selector)+`))`)
+	evaluate[bool](c.tab, `(input => {
+		input.value = `+strconv.Quote(text)+`;
+		return input.dispatchEvent(new Event("input", {bubbles: true}));
+	})(document.querySelector(`+strconv.Quote(selector)+`))`)
 }

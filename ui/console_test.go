@@ -13,7 +13,6 @@ import (
 	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/services"
 	"github.com/fermata/fermata/internal/testkit"
-	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/ui"
 	"github.com/fermata/fermata/workflow/access"
 )
@@ -41,6 +40,7 @@ rules:
 `
 
 func TestTheApproversJourney(t *testing.T) {
+	t.Parallel()
 	c := openConsole(t)
 	c.with(vaultSource).signIn("kim@example.com")
 	wantEqual(t, c.visit("/"), 200)
@@ -74,6 +74,7 @@ func TestTheApproversJourney(t *testing.T) {
 }
 
 func TestTheOperatorsJourney(t *testing.T) {
+	t.Parallel()
 	c := openConsole(t)
 	c.with(vaultSource)
 	c.visit("/")
@@ -84,7 +85,10 @@ func TestTheOperatorsJourney(t *testing.T) {
 	c.await(".row-link")
 	r := c.expense()
 	refund := c.start("customer_refund", map[string]any{"order": "A-1", "amount": 5, "reason": "Broken"})
-	agent := access.Principal{Actor: access.Actor{Kind: access.KindAgent, Name: markup, Email: "desk@example.com"}, Roles: []string{"support"}, Grant: access.Grant{AllRulesets: true}}
+	agent := access.Principal{
+		Actor: access.Actor{Kind: access.KindAgent, Name: markup, Email: "desk@example.com"}, Roles: []string{"support"},
+		Grant: access.Grant{AllRulesets: true},
+	}
 	must(c.engine.Runs.Submit(t.Context(), agent, refund.link, runs.Submission{Values: map[string]any{"decision": "refund"}}))
 
 	c.visit("/runs")
@@ -127,6 +131,7 @@ func TestTheOperatorsJourney(t *testing.T) {
 }
 
 func TestExportsAreInertAndKeepSecrets(t *testing.T) {
+	t.Parallel()
 	const formula = " =1+1,\"é\"\n@x"
 	s := serve(t).with(vaultSource)
 	r := s.start("vault", map[string]any{"note": formula})
@@ -153,6 +158,7 @@ func TestExportsAreInertAndKeepSecrets(t *testing.T) {
 }
 
 func TestListsAndTimelinesArePaged(t *testing.T) {
+	t.Parallel()
 	s := serve(t).with(chattySource)
 	s.signInAsAdmin()
 	r := s.start("chatty", map[string]any{"pages": []int{0}, "lines": make([]int, 23)})
@@ -168,9 +174,10 @@ func TestListsAndTimelinesArePaged(t *testing.T) {
 }
 
 func TestASignInLinkWorksUntilSigningOut(t *testing.T) {
+	t.Parallel()
 	e := testkit.Serve(t, func(e *services.All) http.Handler { return ui.Handler(e, ui.Options{}) })
 	must(e.Identity.SaveUser(t.Context(), access.Operator(), "root@example.com", identity.UserRequest{Roles: []string{access.AdminRole}}))
-	link, tab := must(e.Identity.SignInLink(t.Context(), access.Operator(), "root@example.com")), browser.Start(t)
+	link, tab := must(e.Identity.SignInLink(t.Context(), access.Operator(), "root@example.com")), chromium.NewTab(t)
 	wantEqual(t, tab.Visit(link+"x"), 404)
 	tab.Visit(link)
 	wantText(t, tab.Text(), "Overview", "root@example.com")
@@ -188,7 +195,8 @@ func BenchmarkOpeningARun(b *testing.B) {
 		b.Run(fmt.Sprint(must(e.Runs.RunOutline(b.Context(), admin, id)).Events, "_events"), func(b *testing.B) {
 			for b.Loop() {
 				response := httptest.NewRecorder()
-				if pages.ServeHTTP(response, httptest.NewRequestWithContext(b.Context(), http.MethodGet, "/runs/"+id, nil)); response.Code != http.StatusOK {
+				pages.ServeHTTP(response, httptest.NewRequestWithContext(b.Context(), http.MethodGet, "/runs/"+id, nil))
+				if response.Code != http.StatusOK {
 					b.Fatal(response.Body)
 				}
 			}

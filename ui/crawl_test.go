@@ -30,7 +30,9 @@ inputs: {note: {label: *m, description: *m, default: *m}, pin: {secret: true}}
 outputs: {note: {type: text}, copy: {secret: true}}
 rules:
   - {name: keep, description: *m, do: [{set: {copy: "{{ pin }}"}}, {log: {message: *m}}]}
-  - {name: ask, when: copy != "", do: [{human: {title: *m, assignees: [admin@example.com], fields: {word: {label: *m}, code: {secret: true}}, into: a}}]}
+  - name: ask
+    when: copy != ""
+    do: [{human: {title: *m, assignees: [admin@example.com], fields: {word: {label: *m}, code: {secret: true}}, into: a}}]
 tests: [{name: *m, inputs: {pin: x}, expect: {status: paused}}]
 `, "MARKUP", strings.ReplaceAll(markup, "'", "''"))
 
@@ -46,14 +48,18 @@ func (s site) furnish() {
 	s.start("marked_up", inputs)
 	s.with(strings.Replace(markedUp, "0 3", "0 4", 1))
 	draft := ruleset.File{Path: "draft.yaml", Content: []byte(strings.Replace(markedUp, `"{{ pin }}"`, `"{{ pin }}{{ note }}"`, 1))}
-	must(e.Review.Propose(ctx, operator, review.ProposalRequest{Files: []ruleset.File{draft}, Rationale: markup, SourceRefs: []string{markup}}))
+	must(e.Review.Propose(ctx, operator, review.ProposalRequest{
+		Files: []ruleset.File{draft}, Rationale: markup, SourceRefs: []string{markup},
+	}))
 	must(e.Identity.CreateToken(ctx, operator, identity.TokenRequest{Name: markup, Grant: access.Grant{AllRulesets: true}}))
 	must(e.Identity.SaveGroup(ctx, operator, identity.Group{Name: "few", Tools: "forms"}))
 	must(e.Files.SaveFile(ctx, operator, files.Storage, "<img src=x>/<img src=x> #?.txt", "", strings.NewReader("a")))
 	s.addUser("ana@example.com", identity.UserRequest{})
 	must(e.Projects.CreateProject(ctx, operator, projects.ProjectSettings{Name: "shop"}))
 	files := []scan.File{{Path: "<img src=x>.py", Content: []byte(unsafeSource)}}
-	must(e.Projects.ReportScan(ctx, operator, "shop", projects.ScanRequest{Files: files, Revision: projects.Revision{Branch: markup, Commit: markup}}))
+	must(e.Projects.ReportScan(ctx, operator, "shop", projects.ScanRequest{
+		Files: files, Revision: projects.Revision{Branch: markup, Commit: markup},
+	}))
 }
 
 var addressAttribute = regexp.MustCompile(` (?:href|src|(method="post" )?action)="([^"#]+)`)
@@ -88,6 +94,7 @@ func (s site) crawl(each func(page)) []string {
 }
 
 func TestEveryPageKeepsToTheBaseURLAndLeaksNoMarkupOrSecret(t *testing.T) {
+	t.Parallel()
 	s := serveForAdmin(t, ui.Options{}, markedUp)
 	s.furnish()
 	requests := s.crawl(func(p page) {
@@ -95,10 +102,12 @@ func TestEveryPageKeepsToTheBaseURLAndLeaksNoMarkupOrSecret(t *testing.T) {
 			p.lacks("<img src=x", "<b>x")
 		}
 	})
-	wantText(t, strings.Join(requests, "\n"), "/events.csv", "/events/1", "/files/download", "/roll-back", "/accept", "/ignore", "/settings/audit")
+	wantText(t, strings.Join(requests, "\n"), "/events.csv", "/events/1", "/files/download", "/roll-back", "/accept", "/ignore",
+		"/settings/audit")
 }
 
 func TestStrangersGetOnlySignInAndApproversOnlyTheInbox(t *testing.T) {
+	t.Parallel()
 	s := serveForAdmin(t, ui.Options{}, markedUp)
 	s.furnish()
 	requests := s.crawl(func(page) {})
@@ -132,6 +141,7 @@ var (
 )
 
 func TestEveryListIsPagedWithoutGapsOrRepeats(t *testing.T) {
+	t.Parallel()
 	const items = 53
 	s := serveForAdmin(t, ui.Options{}, strings.Replace(vaultSource, "kim@", "admin@", 1))
 	ctx, e, operator := t.Context(), s.engine, access.Operator()
@@ -145,11 +155,14 @@ func TestEveryListIsPagedWithoutGapsOrRepeats(t *testing.T) {
 		must(e.Identity.SaveGroup(ctx, operator, identity.Group{Name: name, Tools: "forms"}))
 		must(e.Files.SaveFile(ctx, operator, files.Storage, name, "", strings.NewReader("a")))
 		must(e.Projects.CreateProject(ctx, operator, projects.ProjectSettings{Name: name}))
-		must(e.Projects.ReportScan(ctx, operator, "shop", projects.ScanRequest{Files: []scan.File{{Path: name + ".py", Content: []byte(unsafeSource)}}}))
+		must(e.Projects.ReportScan(ctx, operator, "shop", projects.ScanRequest{Files: []scan.File{{
+			Path: name + ".py", Content: []byte(unsafeSource),
+		}}}))
 		draft := ruleset.File{Path: "draft.yaml", Content: fmt.Appendf(nil, "{name: draft_%d, rules: [{do: [{stop: {}}]}]}", i)}
 		must(e.Review.Propose(ctx, operator, review.ProposalRequest{Files: []ruleset.File{draft}, Rationale: name}))
 	}
-	for list := range strings.FieldsSeq("/inbox /inbox/answered /inbox/all /proposals /projects /projects/shop /settings/mcp /settings/groups /settings/files /settings/users") {
+	for list := range strings.FieldsSeq(`/inbox /inbox/answered /inbox/all /proposals /projects /projects/shop
+		/settings/mcp /settings/groups /settings/files /settings/users`) {
 		pageOf := map[string]string{}
 		for next := []string{"", list}; next != nil; {
 			body := s.fetch(html.UnescapeString(next[1])).want(200).body

@@ -31,9 +31,10 @@ var pointers = map[string]pointer{
 
 // The second half is aimed at the button, so that the test holds wherever a layout puts it.
 func TestTheSecondHalfOfADoubleClickAnswersNothing(t *testing.T) {
-	chromium := browser.Start(t)
+	t.Parallel()
 	for name, p := range pointers {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			c := console{serve(t), chromium.NewTab(t)}
 			c.tab.SetScreen(375, 667, "light")
 			if !p.scripts {
@@ -56,7 +57,7 @@ func TestTheSecondHalfOfADoubleClickAnswersNothing(t *testing.T) {
 }
 
 func TestADoubleClickDoesNotConfirmWhatItOpened(t *testing.T) {
-	chromium := browser.Start(t)
+	t.Parallel()
 	c := console{serve(t), chromium.NewTab(t)}
 	c.signInAsAdmin()
 	r := c.expense()

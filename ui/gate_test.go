@@ -3,12 +3,12 @@ package ui_test
 import (
 	"testing"
 
-	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/workflow/access"
 )
 
 func TestAGateAsksOnAnOrdinaryForm(t *testing.T) {
-	s, tab := serve(t), browser.Start(t)
+	t.Parallel()
+	s, tab := serve(t), chromium.NewTab(t)
 	s.user.Store(new(access.User("lee@example.com", "finance")))
 	quote := s.start("sales_discount", map[string]any{"operation": "send", "customer": "*Acme*", "list_price": 1000, "percent": 30})
 	tab.Visit(quote.link)

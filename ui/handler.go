@@ -1,8 +1,8 @@
-// Package ui serves the pages for people. They work without JavaScript, load nothing from other
-// hosts, and reach data only through the engine.
+// package ui serves the pages for people. They work without JavaScript, load nothing from other
+// hosts, and reach data only through the engine's services.
 //
-// A group of pages has a routes method in its own file, wraps each page in layout, and answers
-// through render or refuse. Every stylesheet in assets joins the one that all pages load.
+// It only puts together the packages under ui/internal. Each of those has a Pages, which names the
+// services that it needs and adds its routes.
 package ui
 
 import (
@@ -11,10 +11,14 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/a-h/templ"
-
 	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/services"
+	"github.com/fermata/fermata/ui/internal/console"
+	"github.com/fermata/fermata/ui/internal/console/rulesets"
+	"github.com/fermata/fermata/ui/internal/console/settings"
+	"github.com/fermata/fermata/ui/internal/formpage"
+	"github.com/fermata/fermata/ui/internal/signin"
+	"github.com/fermata/fermata/ui/internal/web"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/ruleset"
 )
@@ -36,58 +40,43 @@ type Options struct {
 	MCPForced bool
 }
 
-type site struct {
-	engine  *services.All
-	base    *url.URL
-	hasOIDC bool
-	options Options
+// OIDC names an OpenID Connect provider that people may sign in through.
+// Its redirect URI is the base URL and /sign-in/oidc/callback.
+type OIDC struct {
+	Issuer, ClientID string
+	// ClientSecret is empty for a public client.
+	ClientSecret string
 }
 
 // Handler serves forms, sign-in and the console, and a "not found" page for every other path. It expects
 // paths without the base URL's own path, and puts that path in every link that it writes.
 func Handler(e *services.All, o Options) http.Handler {
-	base, _ := url.Parse(e.BaseURL()) // the engine has checked it
-	s := &site{engine: e, base: base, options: o}
-	mux := http.NewServeMux()
-	s.assetRoutes(mux)
-	s.formRoutes(mux)
-	s.handOverRoutes(mux)
-	s.signInRoutes(mux)
-	s.passwordRoutes(mux)
-	s.setUpRoutes(mux)
-	s.guestRoutes(mux)
-	s.oidcRoutes(mux, o.OIDC)
-	if s.hasOIDC || o.Principal != nil {
+	if o.OIDC.Issuer != "" || o.Principal != nil {
 		e.Identity.ExpectSignOn()
 	}
-	s.enterRoutes(mux)
-	s.overviewRoutes(mux)
-	s.inboxRoutes(mux)
-	s.runRoutes(mux)
-	s.consentRoutes(mux)
-	s.rulesetRoutes(mux)
-	s.proposalRoutes(mux)
-	s.settingRoutes(mux)
-	s.projectRoutes(mux)
+	base := web.New(e.BaseURL(), e.Logger())
+	signIn := &signin.Pages{Site: base, Identity: e.Identity, External: o.Principal, OIDC: signin.OIDC(o.OIDC)}
+	framed := &console.Site{Site: base, SignIn: signIn}
+	mux := http.NewServeMux()
+	base.AssetRoutes(mux)
+	for _, pages := range []interface{ Routes(*http.ServeMux) }{
+		signIn,
+		&formpage.Pages{Site: base, SignIn: signIn, Runs: e.Runs, Identity: e.Identity},
+		&console.Pages{Site: framed, Runs: e.Runs, Catalog: e.Catalog, Projects: e.Projects, Console: e.Console, RelayLag: o.RelayLag},
+		&rulesets.Pages{Site: framed, Runs: e.Runs, Catalog: e.Catalog, Files: e.Files, Review: e.Review, DescribeMCP: o.DescribeMCP},
+		&settings.Pages{
+			Site: framed, Identity: e.Identity, Catalog: e.Catalog, Files: e.Files, Console: e.Console,
+			ReadAuthorization: o.ReadAuthorization, MCPForced: o.MCPForced,
+		},
+	} {
+		pages.Routes(mux)
+	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		page := outcomePage(noSuchPage)
-		if s.principal(r).Kind == access.KindUser {
-			page = onwardPage(noSuchPage, "/", "Go to the console")
+		page := web.OutcomePage(web.NoSuchPage)
+		if signIn.Principal(r).Kind == access.KindUser {
+			page = web.OnwardPage(web.NoSuchPage, "/", "Go to the console")
 		}
-		s.render(w, r, http.StatusNotFound, page)
+		base.Render(w, r, http.StatusNotFound, page)
 	})
-	return s.protect(mux)
-}
-
-type basePathKey struct{}
-
-func (s *site) render(w http.ResponseWriter, r *http.Request, status int, page templ.Component) {
-	ctx := context.WithValue(r.Context(), basePathKey{}, s.base.EscapedPath())
-	templ.Handler(page, templ.WithStatus(status)).ServeHTTP(w, r.WithContext(ctx))
-}
-
-// href is the address of one of the site's paths, for use inside a page.
-func href(ctx context.Context, path string) string {
-	base, _ := ctx.Value(basePathKey{}).(string)
-	return base + path
+	return base.Protect(mux)
 }

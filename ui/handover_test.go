@@ -10,6 +10,7 @@ import (
 )
 
 func TestAHandOverSaysWhoWasToldAndCanBeTakenBack(t *testing.T) {
+	t.Parallel()
 	c := openConsole(t)
 	r := c.start("release", nil)
 	c.signIn("kim@example.com")
@@ -33,6 +34,7 @@ func TestAHandOverSaysWhoWasToldAndCanBeTakenBack(t *testing.T) {
 }
 
 func TestAnAdministratorReassignsAFormOnTheConsole(t *testing.T) {
+	t.Parallel()
 	c := openConsole(t)
 	r := c.start("release", nil)
 	reassign := func(people string) int {
@@ -50,6 +52,7 @@ func TestAnAdministratorReassignsAFormOnTheConsole(t *testing.T) {
 }
 
 func TestTheConsoleChoosesWhichLinksATokenGets(t *testing.T) {
+	t.Parallel()
 	c := openConsole(t)
 	tokens := func() []identity.Token {
 		return must(c.engine.Identity.Tokens(t.Context(), access.Operator(), journal.Page{})).Tokens

@@ -7,13 +7,13 @@ import (
 
 	"github.com/fermata/fermata/internal/identity"
 	"github.com/fermata/fermata/internal/services"
-	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/internal/upkeep"
 	"github.com/fermata/fermata/ui"
 	"github.com/fermata/fermata/workflow/access"
 )
 
 func TestPagesSayWhatIsOnHold(t *testing.T) {
+	t.Parallel()
 	server, operator := httptest.NewUnstartedServer(nil), access.Operator()
 	base := "http://" + server.Listener.Addr().String()
 	s := openAt(t, base)
@@ -26,14 +26,16 @@ func TestPagesSayWhatIsOnHold(t *testing.T) {
 	backup, dir := must(s.engine.Upkeep.Backup(t.Context(), operator)), t.TempDir()
 	defer backup.Close()
 	must(upkeep.Restore(t.Context(), dir, backup, upkeep.RestoreOptions{}))
-	s.engine = must(services.Open(t.Context(), services.Config{Dir: dir, BaseURL: base, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}))
+	s.engine = must(services.Open(t.Context(), services.Config{
+		Dir: dir, BaseURL: base, Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
+	}))
 	defer s.engine.Close()
 	server.Config.Handler = ui.Handler(s.engine, ui.Options{})
 	server.Start()
 	defer server.Close()
 	s.fetch("/inbox", "Cookie", "fermata_session="+session.Secret).want(503, "This account is on hold")
 
-	c := console{s, browser.Start(t)}
+	c := console{s, chromium.NewTab(t)}
 	wantEqual(t, c.tab.Visit(r.link), 503)
 	c.inspect("held-link", "This link is on hold", "restored from a backup")
 	c.visit("/sign-in")

@@ -26,6 +26,7 @@ func (c console) tabTo(text string) {
 }
 
 func TestTheConsoleWorksFromTheKeyboard(t *testing.T) {
+	t.Parallel()
 	c := openConsole(t)
 	r := c.expense()
 	c.start("release", nil)
@@ -52,7 +53,8 @@ func TestTheConsoleWorksFromTheKeyboard(t *testing.T) {
 	c.key(kb.Enter + kb.Tab + kb.Tab)
 	wantEqual(t, evaluate[string](c.tab, `document.activeElement.textContent`), "Go back")
 	c.key(kb.Escape)
-	wantEqual(t, evaluate[bool](c.tab, `!document.querySelector(":popover-open") && document.activeElement.matches("[popovertarget=cancel]")`), true)
+	wantEqual(t, evaluate[int](c.tab, `document.querySelectorAll(":popover-open").length`), 0)
+	wantEqual(t, evaluate[string](c.tab, `document.activeElement.getAttribute("popovertarget")`), "cancel")
 	c.key(kb.Enter)
 	follow("Cancel run")
 	wantEqual(t, r.result().Status, runs.Cancelled)

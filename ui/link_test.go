@@ -16,6 +16,7 @@ import (
 )
 
 func TestOpeningALinkChangesNothing(t *testing.T) {
+	t.Parallel()
 	r := serve(t).expense()
 	before := r.events()
 	for _, suffix := range []string{"", "/", "?decision=approve&amount=1"} {
@@ -32,6 +33,7 @@ func TestOpeningALinkChangesNothing(t *testing.T) {
 }
 
 func TestOneOfManyRacingAnswersIsAccepted(t *testing.T) {
+	t.Parallel()
 	r := serve(t).expense()
 	statuses := make([]int, 50)
 	var racers sync.WaitGroup
@@ -49,6 +51,7 @@ func TestOneOfManyRacingAnswersIsAccepted(t *testing.T) {
 }
 
 func TestRepeatingAnAnswerIsHarmless(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	once := s.expense()
 	own := once.get().hidden()
@@ -70,6 +73,7 @@ func TestRepeatingAnAnswerIsHarmless(t *testing.T) {
 }
 
 func TestClosedLinksSayWhy(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	used, cancelled, revoked := s.expense(), s.expense(), s.expense()
 	used.post("decision=approve").want(200)
@@ -93,6 +97,7 @@ func TestClosedLinksSayWhy(t *testing.T) {
 }
 
 func TestAssigneesAnswerAndHandOver(t *testing.T) {
+	t.Parallel()
 	r := serve(t).start("release", nil)
 	r.get().want(401, "Sign in to answer").lacks("4.2", "kim@")
 	r.post("decision=approve").want(401, "Sign in to answer")
@@ -127,8 +132,9 @@ func TestAssigneesAnswerAndHandOver(t *testing.T) {
 }
 
 func TestEveryPageIsProtected(t *testing.T) {
+	t.Parallel()
 	r := serve(t).expense()
-	for _, p := range []page{r.get(), r.post(""), r.post("decision=approve"), r.get(), r.send(http.MethodGet, r.engine.BaseURL()+"/", nil)} {
+	for _, p := range []page{r.get(), r.post(""), r.post("decision=approve"), r.get(), r.fetch("/")} {
 		for name, part := range map[string]string{
 			"Content-Security-Policy": "default-src 'none'", "Cache-Control": "no-store", "Referrer-Policy": "no-referrer",
 			"X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY", "X-Robots-Tag": "noindex",
@@ -140,6 +146,7 @@ func TestEveryPageIsProtected(t *testing.T) {
 }
 
 func TestPostsFromOtherSitesAreRefused(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	r := s.expense()
 	r.post("decision=approve", "Origin", "https://example.com").want(403, "another site")
@@ -149,6 +156,7 @@ func TestPostsFromOtherSitesAreRefused(t *testing.T) {
 }
 
 func TestAddressesFollowTheBaseURL(t *testing.T) {
+	t.Parallel()
 	e := must(services.Open(t.Context(), services.Config{Dir: t.TempDir(), BaseURL: "https://example.com/flows"}))
 	defer e.Close()
 	must(e.Catalog.Publish(t.Context(), access.Operator(), must(ruleset.ReadFiles("testdata/order.yaml"))...))
@@ -160,8 +168,8 @@ func TestAddressesFollowTheBaseURL(t *testing.T) {
 	}
 	body := get(site{t: t, engine: e}.start("order", nil).link).Body.String()
 	addresses := regexp.MustCompile(` (?:href|src|action|data-states)="([^"]*)"`).FindAllStringSubmatch(body, -1)
-	if len(addresses) != 6 {
-		t.Fatalf("want an icon, a stylesheet, two scripts, the states and the form's target; got %q", addresses)
+	if len(addresses) != 7 {
+		t.Fatalf("want an icon, a stylesheet, three scripts, the states and the form's target; got %q", addresses)
 	}
 	for _, match := range addresses {
 		if strings.HasPrefix(match[1], "/flows/f/") {
@@ -174,6 +182,7 @@ func TestAddressesFollowTheBaseURL(t *testing.T) {
 }
 
 func TestAStoppedEngineIsUnavailable(t *testing.T) {
+	t.Parallel()
 	r := serve(t).expense()
 	r.engine.Close()
 	r.post("decision=approve").want(503, "Temporarily unavailable")

@@ -38,7 +38,10 @@ func startProvider(t *testing.T, key *rsa.PrivateKey, changes claims) ui.OIDC {
 	mux.Handle("/keys", &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "a", Algorithm: oidc.RS256}}})
 	mux.HandleFunc("/.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
 		at := server.URL
-		reply(w, claims{"issuer": at, "authorization_endpoint": at + "/auth", "token_endpoint": at + "/token", "jwks_uri": at + "/keys", "userinfo_endpoint": at + "/me"})
+		reply(w, claims{
+			"issuer": at, "authorization_endpoint": at + "/auth", "token_endpoint": at + "/token", "jwks_uri": at + "/keys",
+			"userinfo_endpoint": at + "/me",
+		})
 	})
 	mux.HandleFunc("/me", func(w http.ResponseWriter, _ *http.Request) { reply(w, changes["userinfo"]) })
 	mux.HandleFunc("/auth", func(w http.ResponseWriter, r *http.Request) {
@@ -51,7 +54,8 @@ func startProvider(t *testing.T, key *rsa.PrivateKey, changes claims) ui.OIDC {
 	})
 	mux.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
 		asked := must(url.ParseQuery(r.FormValue("code")))
-		if _, secret, _ := r.BasicAuth(); secret != "hush" || oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) != asked.Get("code_challenge") {
+		if _, secret, _ := r.BasicAuth(); secret != "hush" ||
+			oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) != asked.Get("code_challenge") {
 			http.Error(w, "refused", http.StatusBadRequest)
 			return
 		}
@@ -60,15 +64,22 @@ func startProvider(t *testing.T, key *rsa.PrivateKey, changes claims) ui.OIDC {
 			"nonce": asked.Get("nonce"), "email": "Kim@example.com", "email_verified": true,
 		}
 		maps.Copy(identity, changes)
-		reply(w, claims{"access_token": "a", "token_type": "Bearer", "id_token": oidctest.SignIDToken(key, "a", oidc.RS256, string(must(json.Marshal(identity))))})
+		reply(w, claims{
+			"access_token": "a", "token_type": "Bearer",
+			"id_token": oidctest.SignIDToken(key, "a", oidc.RS256, string(must(json.Marshal(identity)))),
+		})
 	})
 	return ui.OIDC{Issuer: server.URL, ClientID: "fermata", ClientSecret: "hush"}
 }
 
 func TestOpenIDConnect(t *testing.T) {
+	t.Parallel()
 	key := must(rsa.GenerateKey(rand.Reader, 2048))
 	thin := func(subject string) claims {
-		return claims{"email": nil, "email_verified": nil, "userinfo": claims{"sub": subject, "email": "kim@example.com", "email_verified": true}}
+		return claims{
+			"email": nil, "email_verified": nil,
+			"userinfo": claims{"sub": subject, "email": "kim@example.com", "email_verified": true},
+		}
 	}
 	for name, c := range map[string]struct {
 		changes claims
@@ -85,6 +96,7 @@ func TestOpenIDConnect(t *testing.T) {
 		"expired":             {claims{"exp": 1}, 502},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			s, _ := serveWithSignIn(t, "127.0.0.1", ui.Options{OIDC: startProvider(t, key, c.changes)})
 			r, client := s.start("release", nil), http.Client{Jar: must(cookiejar.New(nil))}
 			get := func(address string) (status int, showsForm bool) {
@@ -102,9 +114,10 @@ func TestOpenIDConnect(t *testing.T) {
 	}
 
 	t.Run("in Chromium, until the account is removed", func(t *testing.T) {
+		t.Parallel()
 		s, _ := serveWithSignIn(t, browser.PlainHost, ui.Options{OIDC: startProvider(t, key, nil)})
 		s.addUser("kim@example.com", identity.UserRequest{})
-		tab, r := browser.Start(t), s.start("release", nil)
+		tab, r := chromium.NewTab(t), s.start("release", nil)
 		tab.Visit(r.link)
 		look(t, tab, "single-sign-on")
 		wantEqual(t, tab.Press("a.button"), 200)

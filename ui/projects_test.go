@@ -13,6 +13,7 @@ import (
 )
 
 func TestProjectPages(t *testing.T) {
+	t.Parallel()
 	c, ctx, operator := openConsole(t), t.Context(), access.Operator()
 	check := func(_ any, err error) {
 		t.Helper()
@@ -28,19 +29,24 @@ func TestProjectPages(t *testing.T) {
 	revision := projects.Revision{Branch: "main", Commit: "4f2a9c1e7b3d5f60718293a4b5c6d7e8f9012345"}
 	var fingerprints []string
 	for _, path := range []string{"api/client.py", "billing/gateway.py", "jobs/sync.py", "<img src=x onerror=alert(1)>.py"} {
-		outcome, err := c.engine.Projects.ReportScan(ctx, operator, "shop", projects.ScanRequest{Files: []scan.File{{Path: path, Content: []byte(unsafeSource)}}, Revision: revision})
+		outcome, err := c.engine.Projects.ReportScan(ctx, operator, "shop", projects.ScanRequest{
+			Files: []scan.File{{Path: path, Content: []byte(unsafeSource)}}, Revision: revision,
+		})
 		check(nil, err)
 		fingerprints = append(fingerprints, outcome.Findings[0].Fingerprint)
 	}
 	fixed := scan.File{Content: []byte(strings.Replace(unsafeSource, "False", "True", 1))}
-	check(c.engine.Projects.ResolveIssue(ctx, operator, "shop", projects.Claim{Fingerprint: fingerprints[0], File: fixed, Revision: revision}))
+	check(c.engine.Projects.ResolveIssue(ctx, operator, "shop", projects.Claim{
+		Fingerprint: fingerprints[0], File: fixed, Revision: revision,
+	}))
 
 	c.visit("/projects")
 	c.inspect("projects", "3 open, 0 ignored, 1 resolved", "Not scanned")
 	c.visit("/projects/shop")
 	c.inspect("project", "Open (3)", "billing/gateway.py:2", "<img src=x")
 
-	evaluate[int](c.tab, fmt.Sprintf(`document.querySelector("[popovertarget=ignore-%[1]s]").click(); document.getElementById("reason-%[1]s").value = "A test server"; 0`, fingerprints[1]))
+	evaluate[int](c.tab, fmt.Sprintf(`document.querySelector("[popovertarget=ignore-%[1]s]").click();
+		document.getElementById("reason-%[1]s").value = "A test server"; 0`, fingerprints[1]))
 	c.inspect("project-ignore", "You cannot accept it yourself")
 	c.tab.Press(`:popover-open .primary`)
 	wantText(t, c.tab.Text(), "Asked.", "Last request")
@@ -50,7 +56,8 @@ func TestProjectPages(t *testing.T) {
 	c.user.Store(&lee)
 	c.tab.Visit(waiting.Forms[0].URL)
 	c.inspect("project-accept", "A test server", "billing/gateway.py:2")
-	check(c.engine.Runs.Submit(ctx, lee, waiting.Forms[0].URL, runs.Submission{Values: map[string]any{"decision": "accept", "reason": "Agreed"}}))
+	check(c.engine.Runs.Submit(ctx, lee, waiting.Forms[0].URL,
+		runs.Submission{Values: map[string]any{"decision": "accept", "reason": "Agreed"}}))
 
 	c.visit("/projects/shop?status=ignored")
 	c.inspect("project-ignored", "Accepted by lee@example.com", "until ")

@@ -65,7 +65,8 @@ func exploresARuleset(c console) {
 	must(c.engine.Catalog.Publish(t.Context(), access.Operator(), expenseWith("name: ask_reviewer", "name: ask_someone")))
 	c.visit("/rulesets/expense_approval?run=" + id)
 	c.inspect("diagram-path", "on the earlier version", "If it expires")
-	wantEqual(t, evaluate[string](c.tab, `[...document.querySelectorAll("[data-rule]")].map(li => li.dataset.rule + ":" + [...li.querySelectorAll(".badge")].map(b => b.textContent)).join(" ")`),
+	wantEqual(t, evaluate[string](c.tab, `[...document.querySelectorAll("[data-rule]")]
+		.map(li => li.dataset.rule + ":" + [...li.querySelectorAll(".badge")].map(b => b.textContent)).join(" ")`),
 		"score:Fired approve_low_risk:Did not fire ask_reviewer:Fired,Paused")
 	c.fetch("/rulesets/expense_risk?run="+id).want(200, "Fired")
 	c.fetch("/rulesets/nightly?run="+id).want(404, "did not use nightly")
@@ -73,7 +74,8 @@ func exploresARuleset(c console) {
 	c.visit("/rulesets/expense_approval/versions")
 	c.inspect("versions", "Current", "ask_someone")
 	line := 1 + strings.Count(strings.Split(expenseText(), "name: ask_reviewer")[0], "\n")
-	wantEqual(t, evaluate[string](c.tab, `document.querySelector(".diff-removed").textContent`), fmt.Sprint(line, "−  - name: ask_reviewer"))
+	wantEqual(t, evaluate[string](c.tab, `document.querySelector(".diff-removed").textContent`),
+		fmt.Sprint(line, "−  - name: ask_reviewer"))
 	c.fetch("/rulesets/expense_approval/versions?from=x").want(404, "expense_approval has no version")
 	c.agree("roll-back-1", "")
 	wantEqual(t, c.publishedExpense(), expenseText())
@@ -154,7 +156,9 @@ func reviewsProposals(c console) {
 	wantText(t, c.tab.Text(), "No proposals")
 	c.start("expense_approval", map[string]any{"employee": "Kim", "amount": 300})
 	propose := func(f ruleset.File) string {
-		return must(c.engine.Review.Propose(t.Context(), access.Operator(), review.ProposalRequest{Files: []ruleset.File{f}, Rationale: markup, SourceRefs: []string{"Travel policy"}})).ID
+		return must(c.engine.Review.Propose(t.Context(), access.Operator(), review.ProposalRequest{
+			Files: []ruleset.File{f}, Rationale: markup, SourceRefs: []string{"Travel policy"},
+		})).ID
 	}
 	draft := expenseWith(`risk.level == "low"`, `risk.level == "low" || amount < 500`)
 	draft.Content = []byte(strings.Replace(string(draft.Content), "expose: [", "expose: [employee, ", 1))
@@ -167,7 +171,8 @@ func reviewsProposals(c console) {
 	wantEqual(t, evaluate[string](c.tab, `document.querySelector(".faulty").textContent`), "4timout: 10s")
 
 	c.visit("/proposals/" + wider)
-	c.inspect("proposal", "now exposes employee", "what comes before it", "amount < 500", "3 of 3 tests passed", "1 of 1 past run would go differently", "approve_low_risk", "Asked nobody")
+	c.inspect("proposal", "now exposes employee", "what comes before it", "amount < 500", "3 of 3 tests passed",
+		"1 of 1 past run would go differently", "approve_low_risk", "Asked nobody")
 	c.agree("accept", "")
 	wantText(t, c.publishedExpense(), "amount < 500")
 
@@ -178,6 +183,7 @@ func reviewsProposals(c console) {
 }
 
 func TestTheListOfRulesetsIsPaged(t *testing.T) {
+	t.Parallel()
 	var sources []string
 	for i := range 51 {
 		sources = append(sources, fmt.Sprintf("{name: set_%02d, rules: [{do: [{stop: {}}]}]}", i))

@@ -31,7 +31,7 @@ func look(t *testing.T, tab *browser.Tab, name string) {
 			continue
 		}
 		tab.SetScreen(screen.width, screen.height, screen.scheme)
-		evaluate[int](tab, `document.getAnimations().map(a => a.finish()).length`)
+		tab.FinishAnimations()
 		if !evaluate[bool](tab, `document.documentElement.scrollWidth <= innerWidth && document.styleSheets[0].cssRules.length > 0`) {
 			t.Errorf("%s is unstyled or scrolls sideways at %d pixels", name, screen.width)
 		}
@@ -43,7 +43,8 @@ func look(t *testing.T, tab *browser.Tab, name string) {
 		if *screenshots != "" {
 			evaluate[int](tab, `scrollTo(0, 0), 0`)
 			path := filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, screen.width, screen.scheme))
-			if err := errors.Join(os.MkdirAll(*screenshots, 0o755), os.WriteFile(path, browser.Run(tab, chromedp.FullScreenshot(100)), 0o644)); err != nil {
+			picture := browser.Run(tab, chromedp.FullScreenshot(100))
+			if err := errors.Join(os.MkdirAll(*screenshots, 0o755), os.WriteFile(path, picture, 0o644)); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -51,7 +52,8 @@ func look(t *testing.T, tab *browser.Tab, name string) {
 }
 
 func TestPagesFitTheScreen(t *testing.T) {
-	s, tab := serve(t), browser.Start(t)
+	t.Parallel()
+	s, tab := serve(t), chromium.NewTab(t)
 	expense := s.expense()
 	tab.Visit(expense.link)
 	look(t, tab, "expense")

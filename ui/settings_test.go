@@ -18,13 +18,14 @@ import (
 )
 
 func TestTheAdministratorsJourney(t *testing.T) {
-	first := browser.Start(t)
+	t.Parallel()
 	for name, journey := range map[string]func(console){
 		"rule sets": exploresARuleset, "editor": editsARuleset, "new": writesARuleset, "proposals": reviewsProposals,
 		"tokens": connectsAnAgent, "files and users": managesFilesAndUsers,
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := console{serveForAdmin(t, ui.Options{}, nightly), first.NewTab(t)}
+			t.Parallel()
+			c := console{serveForAdmin(t, ui.Options{}, nightly), chromium.NewTab(t)}
 			c.tab.SetScreen(1280, 800, "light")
 			journey(c)
 		})
@@ -48,7 +49,8 @@ func connectsAnAgent(c console) {
 	c.inspect("token-created", markup, "Add to Cursor", "claude mcp add")
 	secret := evaluate[string](c.tab, `document.getElementById("secret").textContent`)
 	agent := must(c.engine.Identity.Authenticate(t.Context(), secret))
-	wantEqual(t, evaluate[string](c.tab, `[...document.querySelectorAll(".tool-list li")].map(li => li.textContent).join()`), strings.Join(c.engine.Catalog.Tools(agent), ","))
+	wantEqual(t, evaluate[string](c.tab, `[...document.querySelectorAll(".tool-list li")].map(li => li.textContent).join()`),
+		strings.Join(c.engine.Catalog.Tools(agent), ","))
 
 	request := identity.AuthorizationRequest{Client: identity.Client{Name: "Desktop client", RedirectURI: "https://client.example/back"}}
 	ticket := must(c.engine.Identity.ReviewAuthorization(t.Context(), access.Operator(), request))
@@ -115,5 +117,6 @@ func managesFilesAndUsers(c console) {
 }
 
 func TestSettingsSayWhenMCPIsForcedOn(t *testing.T) {
+	t.Parallel()
 	serveForAdmin(t, ui.Options{MCPForced: true}).fetch("/settings/mcp").want(200, "--mcp", `aria-checked="true"`, " disabled")
 }

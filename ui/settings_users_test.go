@@ -11,6 +11,7 @@ import (
 )
 
 func TestOnlyItsOwnBoxMakesAnAdministrator(t *testing.T) {
+	t.Parallel()
 	s := serveForAdmin(t, ui.Options{})
 	s.addUser("root@example.com", identity.UserRequest{Roles: []string{access.AdminRole}})
 	s.addUser("kim@example.com", identity.UserRequest{Roles: []string{"legal"}})
@@ -32,8 +33,9 @@ func TestOnlyItsOwnBoxMakesAnAdministrator(t *testing.T) {
 }
 
 func TestAPageFromBeforeARemovalBringsNobodyBack(t *testing.T) {
+	t.Parallel()
 	s := serveForAdmin(t, ui.Options{})
 	for _, button := range []string{"existing=", "change=&roles=legal"} {
-		s.postInputs("/settings/users", "email=gone@example.com&"+button).want(404, "there is no user gone@example.com")
+		s.postInputs("/settings/users", "email=gone@example.com&"+button).want(404, "There is no user gone@example.com")
 	}
 }

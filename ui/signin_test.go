@@ -22,7 +22,9 @@ import (
 const password = "correct horse"
 
 func openAt(t *testing.T, baseURL string, actions ...effect.Action) site {
-	e := must(services.Open(t.Context(), services.Config{Dir: t.TempDir(), BaseURL: baseURL, Actions: actions, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}))
+	e := must(services.Open(t.Context(), services.Config{
+		Dir: t.TempDir(), BaseURL: baseURL, Actions: actions, Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
+	}))
 	t.Cleanup(func() { e.Close() })
 	must(e.Catalog.Publish(t.Context(), access.Operator(), must(ruleset.ReadFiles("testdata/release.yaml"))...))
 	return site{t: t, engine: e}
@@ -50,6 +52,7 @@ func enter(tab *browser.Tab, email, password string) int {
 }
 
 func TestSignInStaysOnTheSite(t *testing.T) {
+	t.Parallel()
 	s := openAt(t, "https://example.com/flows")
 	s.addUser("kim@example.com", identity.UserRequest{Password: password})
 	handler := ui.Handler(s.engine, ui.Options{})
@@ -77,15 +80,19 @@ func TestSignInStaysOnTheSite(t *testing.T) {
 	}
 	limited := signIn("", password)
 	wantEqual(t, limited.Code, 429)
-	wantEqual(t, limited.Header().Get("Retry-After") != "" && limited.Header().Get("Set-Cookie") == "", true)
+	if limited.Header().Get("Retry-After") == "" {
+		t.Error("the refusal has no Retry-After")
+	}
+	wantEqual(t, limited.Header().Get("Set-Cookie"), "")
 	wantText(t, limited.Body.String(), "password link")
 	wantEqual(t, signIn("", password, known).Code, 303)
 }
 
 // Here a browser sends no Sec-Fetch-Site, as on any site without TLS.
 func TestSigningInOverPlainHTTP(t *testing.T) {
+	t.Parallel()
 	s, mail := serveWithSignIn(t, browser.PlainHost, ui.Options{})
-	tab := browser.Start(t)
+	tab := chromium.NewTab(t)
 	r := s.start("release", nil)
 	s.start("release", nil)
 
@@ -155,6 +162,7 @@ func TestSigningInOverPlainHTTP(t *testing.T) {
 }
 
 func TestAskingForALinkRevealsNoAssignee(t *testing.T) {
+	t.Parallel()
 	s, mail := serveWithSignIn(t, "127.0.0.1", ui.Options{})
 	r := s.start("release", nil)
 	stranger, assignee := r.postTo("/confirm", "address=eve@example.com"), r.postTo("/confirm", "address=lee@example.com")

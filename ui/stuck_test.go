@@ -10,7 +10,6 @@ import (
 
 	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/services"
-	"github.com/fermata/fermata/internal/testkit/browser"
 	"github.com/fermata/fermata/ui"
 	"github.com/fermata/fermata/workflow/access"
 	"github.com/fermata/fermata/workflow/effect"
@@ -45,7 +44,8 @@ func serveStuck(t *testing.T) site {
 }
 
 func TestTheConsoleLeadsToAStuckRunAndCancelsIt(t *testing.T) {
-	c := console{serveStuck(t), browser.Start(t)}
+	t.Parallel()
+	c := console{serveStuck(t), chromium.NewTab(t)}
 	c.visit("/")
 	c.inspect("overview-stuck", "The server cannot go on with 1 run")
 	c.tab.Press(".notice a")

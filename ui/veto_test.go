@@ -18,6 +18,7 @@ rules:
 `
 
 func TestThePageSaysWhatAnAnswerDidToAQuorum(t *testing.T) {
+	t.Parallel()
 	r := serve(t).with(payment).start("payment", nil)
 	r.signIn("ann@example.com")
 	first := r.get().hidden() + "decision=approve"
@@ -32,6 +33,7 @@ func TestThePageSaysWhatAnAnswerDidToAQuorum(t *testing.T) {
 }
 
 func TestThoseWhoWereAskedLearnOfAVeto(t *testing.T) {
+	t.Parallel()
 	s := serve(t).with(payment)
 	stranger := s.user.Load()
 	r := s.start("payment", nil)

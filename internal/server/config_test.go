@@ -1,9 +1,11 @@
 package server
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,15 +14,19 @@ import (
 
 func TestABasePathOverlapsNoRoute(t *testing.T) {
 	paths := []string{"/api", "/oauth/x", "/.well-known", "/metrics"}
-	sources, err := filepath.Glob("../../ui/*.go")
-	must(t, err)
 	route := regexp.MustCompile(`"(?:GET|POST) (/[\w.-]+)`)
-	for _, source := range sources {
+	must(t, filepath.WalkDir("../../ui", func(source string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(source) != ".go" {
+			return err
+		}
 		text, err := os.ReadFile(source)
-		must(t, err)
 		for _, match := range route.FindAllSubmatch(text, -1) {
 			paths = append(paths, string(match[1]))
 		}
+		return err
+	}))
+	if !slices.Contains(paths, "/inbox") {
+		t.Fatalf("the routes of the pages are not among %q", paths)
 	}
 	for _, path := range paths {
 		if _, err := ParseBaseURL("https://example.com" + path); err == nil {
