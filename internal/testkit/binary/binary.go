@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,9 +41,11 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", errors.New("call binary.Main from TestMain")
 	}
 	path, source := filepath.Join(buildDir, "fermata"), InRepository("cmd/fermata")
-	// Reading the folder makes "go test" drop its cached result when a command changes.
-	if _, err := os.ReadDir(InRepository("internal/command")); err != nil {
-		return "", err
+	// Reading the folders makes "go test" drop its cached result when a command changes.
+	for _, dir := range []string{"cmd", "internal/command", "internal/surface"} {
+		if err := filepath.WalkDir(InRepository(dir), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+			return "", err
+		}
 	}
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path)
 	cmd.Dir = source
