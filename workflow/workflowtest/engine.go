@@ -125,6 +125,7 @@ func (e *Engine) PublishFS(fsys fs.FS, dir string) {
 }
 
 // Advance lets time pass, with all that comes due in it: waits, reminders, expiry, retries and schedules.
+// The engine looks for due work in each minute of it, so a year takes some seconds.
 func (e *Engine) Advance(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
