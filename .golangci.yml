@@ -33,18 +33,18 @@ linters:
           files: ["**/internal/server/**", "!$test"]
           deny:
             - {pkg: github.com/fermata/fermata/cmd, desc: "the server knows nothing of the commands"}
-            - {pkg: github.com/fermata/fermata/internal/commands, desc: "the server knows nothing of the commands"}
+            - {pkg: github.com/fermata/fermata/internal/command, desc: "the server knows nothing of the commands"}
         surfaces:
           files: ["**/mcp/**", "**/ui/**", "**/workflow/api/**", "**/internal/surface/**", "!$test"]
           deny:
             - {pkg: github.com/fermata/fermata/cmd, desc: "a surface is given services by the server"}
-            - {pkg: github.com/fermata/fermata/internal/commands, desc: "a surface is given services by the server"}
+            - {pkg: github.com/fermata/fermata/internal/command, desc: "a surface is given services by the server"}
             - {pkg: github.com/fermata/fermata/internal/server, desc: "a surface is given services by the server"}
         embedding:
-          files: ["**/workflow/*.go", "!$test"]
+          files: ["**/workflow/*.go", "**/workflow/workflowtest/*.go", "!$test"]
           deny:
             - {pkg: github.com/fermata/fermata/cmd, desc: "workflow only wraps the services"}
-            - {pkg: github.com/fermata/fermata/internal/commands, desc: "workflow only wraps the services"}
+            - {pkg: github.com/fermata/fermata/internal/command, desc: "workflow only wraps the services"}
             - {pkg: github.com/fermata/fermata/internal/server, desc: "workflow only wraps the services"}
             - {pkg: github.com/fermata/fermata/mcp, desc: "workflow only wraps the services"}
             - {pkg: github.com/fermata/fermata/ui, desc: "workflow only wraps the services"}
@@ -54,49 +54,53 @@ linters:
           files: ["**/internal/services/*.go", "!$test"]
           deny:
             - {pkg: github.com/fermata/fermata/cmd, desc: "services puts the engine together, and knows no surface"}
-            - {pkg: github.com/fermata/fermata/internal/commands, desc: "services puts the engine together, and knows no surface"}
+            - {pkg: github.com/fermata/fermata/internal/command, desc: "services puts the engine together, and knows no surface"}
             - {pkg: github.com/fermata/fermata/internal/server, desc: "services puts the engine together, and knows no surface"}
             - {pkg: github.com/fermata/fermata/mcp, desc: "services puts the engine together, and knows no surface"}
             - {pkg: github.com/fermata/fermata/ui, desc: "services puts the engine together, and knows no surface"}
             - {pkg: github.com/fermata/fermata/workflow/api, desc: "services puts the engine together, and knows no surface"}
             - {pkg: github.com/fermata/fermata/internal/surface, desc: "services puts the engine together, and knows no surface"}
             - {pkg: github.com/fermata/fermata/workflow$, desc: "services puts the engine together, and knows no surface"}
+            - {pkg: github.com/fermata/fermata/workflow/workflowtest$, desc: "services puts the engine together, and knows no surface"}
         upkeep:
           files: ["**/internal/upkeep/*.go", "!$test"]
           deny:
             - {pkg: github.com/fermata/fermata/cmd, desc: "upkeep stands on the data folder and the services"}
-            - {pkg: github.com/fermata/fermata/internal/commands, desc: "upkeep stands on the data folder and the services"}
+            - {pkg: github.com/fermata/fermata/internal/command, desc: "upkeep stands on the data folder and the services"}
             - {pkg: github.com/fermata/fermata/internal/server, desc: "upkeep stands on the data folder and the services"}
             - {pkg: github.com/fermata/fermata/mcp, desc: "upkeep stands on the data folder and the services"}
             - {pkg: github.com/fermata/fermata/ui, desc: "upkeep stands on the data folder and the services"}
             - {pkg: github.com/fermata/fermata/workflow/api, desc: "upkeep stands on the data folder and the services"}
             - {pkg: github.com/fermata/fermata/internal/surface, desc: "upkeep stands on the data folder and the services"}
             - {pkg: github.com/fermata/fermata/workflow$, desc: "upkeep stands on the data folder and the services"}
+            - {pkg: github.com/fermata/fermata/workflow/workflowtest$, desc: "upkeep stands on the data folder and the services"}
             - {pkg: github.com/fermata/fermata/internal/services$, desc: "upkeep stands on the data folder and the services"}
         datadir:
           files: ["**/internal/datadir/*.go", "!$test"]
           deny:
             - {pkg: github.com/fermata/fermata/cmd, desc: "the data folder knows the views of the services, and nothing above them"}
-            - {pkg: github.com/fermata/fermata/internal/commands, desc: "the data folder knows the views of the services, and nothing above them"}
+            - {pkg: github.com/fermata/fermata/internal/command, desc: "the data folder knows the views of the services, and nothing above them"}
             - {pkg: github.com/fermata/fermata/internal/server, desc: "the data folder knows the views of the services, and nothing above them"}
             - {pkg: github.com/fermata/fermata/mcp, desc: "the data folder knows the views of the services, and nothing above them"}
             - {pkg: github.com/fermata/fermata/ui, desc: "the data folder knows the views of the services, and nothing above them"}
             - {pkg: github.com/fermata/fermata/workflow/api, desc: "the data folder knows the views of the services, and nothing above them"}
             - {pkg: github.com/fermata/fermata/internal/surface, desc: "the data folder knows the views of the services, and nothing above them"}
             - {pkg: github.com/fermata/fermata/workflow$, desc: "the data folder knows the views of the services, and nothing above them"}
+            - {pkg: github.com/fermata/fermata/workflow/workflowtest$, desc: "the data folder knows the views of the services, and nothing above them"}
             - {pkg: github.com/fermata/fermata/internal/services$, desc: "the data folder knows the views of the services, and nothing above them"}
             - {pkg: github.com/fermata/fermata/internal/upkeep$, desc: "the data folder knows the views of the services, and nothing above them"}
         console:
           files: ["**/internal/console/*.go", "!$test"]
           deny:
             - {pkg: github.com/fermata/fermata/cmd, desc: "the console reads the features, and nothing above them"}
-            - {pkg: github.com/fermata/fermata/internal/commands, desc: "the console reads the features, and nothing above them"}
+            - {pkg: github.com/fermata/fermata/internal/command, desc: "the console reads the features, and nothing above them"}
             - {pkg: github.com/fermata/fermata/internal/server, desc: "the console reads the features, and nothing above them"}
             - {pkg: github.com/fermata/fermata/mcp, desc: "the console reads the features, and nothing above them"}
             - {pkg: github.com/fermata/fermata/ui, desc: "the console reads the features, and nothing above them"}
             - {pkg: github.com/fermata/fermata/workflow/api, desc: "the console reads the features, and nothing above them"}
             - {pkg: github.com/fermata/fermata/internal/surface, desc: "the console reads the features, and nothing above them"}
             - {pkg: github.com/fermata/fermata/workflow$, desc: "the console reads the features, and nothing above them"}
+            - {pkg: github.com/fermata/fermata/workflow/workflowtest$, desc: "the console reads the features, and nothing above them"}
             - {pkg: github.com/fermata/fermata/internal/services$, desc: "the console reads the features, and nothing above them"}
             - {pkg: github.com/fermata/fermata/internal/upkeep$, desc: "the console reads the features, and nothing above them"}
             - {pkg: github.com/fermata/fermata/internal/datadir$, desc: "the console reads the features, and nothing above them"}

@@ -13,7 +13,7 @@ import (
 func bulky(stream string, version uint64, bytes int) eventlog.Commit {
 	c := commit(stream, version)
 	c.Events = []eventlog.Event{{Type: fmt.Sprint("type", version), Data: make([]byte, bytes)}}
-	rand.NewChaCha8([32]byte{}).Read(c.Events[0].Data)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(c.Events[0].Data) // it never fails
 	return c
 }
 

@@ -26,7 +26,11 @@ func erase(tx *bolt.Tx, stream string, h head) ([]Position, error) {
 	erased, err := h.positions(tx, stream)
 	for i := 0; i < len(erased) && err == nil; i++ {
 		position, version := uint64(erased[i]), uint64(i+1)
-		err = errors.Join(commits.Delete(numbers(position)), middle.Delete(numbers(uint64(h.origin), version)), addGap(tx, position, position))
+		err = errors.Join(
+			commits.Delete(numbers(position)),
+			middle.Delete(numbers(uint64(h.origin), version)),
+			addGap(tx, position, position),
+		)
 	}
 	return erased, err
 }

@@ -46,7 +46,8 @@ func (s *Store) RebuildViews(ctx context.Context, layout uint64, progress Progre
 			stream, _ := heads.Seek(next)
 			for n := 0; stream != nil && n < streamsPerRebuild; n++ {
 				own, err := s.rowsOfStream(tx, string(stream))
-				if kind, _, _ := bytes.Cut(stream, []byte("/")); err != nil && (!errors.Is(err, ErrDamaged) || !slices.Contains(expendable, string(kind))) {
+				if kind, _, _ := bytes.Cut(stream, []byte("/")); err != nil &&
+					(!errors.Is(err, ErrDamaged) || !slices.Contains(expendable, string(kind))) {
 					return err
 				}
 				rows = append(rows, own...)

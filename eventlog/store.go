@@ -48,7 +48,13 @@ func Open(path string, index Index) (*Store, error) {
 	if index == nil {
 		index = func(Commit) []Row { return nil }
 	}
-	s := &Store{index: index, queue: make(chan *request), noted: map[eventType]bool{}, closing: make(chan struct{}), writerDone: make(chan struct{})}
+	s := &Store{
+		index:      index,
+		queue:      make(chan *request),
+		noted:      map[eventType]bool{},
+		closing:    make(chan struct{}),
+		writerDone: make(chan struct{}),
+	}
 	if err := guard(func() error { return s.open(path) }); err != nil {
 		if s.db != nil {
 			s.db.Close()

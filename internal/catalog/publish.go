@@ -28,20 +28,20 @@ type PublishedRuleset struct {
 }
 
 // Publish makes rule sets live, all or none. Runs under way keep their versions.
-func (e *Service) Publish(ctx context.Context, p access.Principal, files ...ruleset.File) (Published, error) {
-	return e.publish(ctx, p, files, "")
+func (svc *Service) Publish(ctx context.Context, p access.Principal, files ...ruleset.File) (Published, error) {
+	return svc.publish(ctx, p, files, "")
 }
 
 // PublishAs is Publish for one file, which must hold the named rule set.
-func (e *Service) PublishAs(ctx context.Context, p access.Principal, name string, file ruleset.File) (Published, error) {
-	return e.publish(ctx, p, []ruleset.File{file}, name)
+func (svc *Service) PublishAs(ctx context.Context, p access.Principal, name string, file ruleset.File) (Published, error) {
+	return svc.publish(ctx, p, []ruleset.File{file}, name)
 }
 
-func (e *Service) publish(ctx context.Context, p access.Principal, files []ruleset.File, name string) (result Published, err error) {
+func (svc *Service) publish(ctx context.Context, p access.Principal, files []ruleset.File, name string) (result Published, err error) {
 	if err := permit.Tool(p, "save_ruleset"); err != nil {
 		return result, err
 	}
-	sets, parsed, err := e.Parse(files)
+	sets, parsed, err := svc.Parse(files)
 	if err != nil {
 		return result, err
 	}
@@ -52,30 +52,36 @@ func (e *Service) publish(ctx context.Context, p access.Principal, files []rules
 			return result, fault.New(fault.Forbidden, "%s is not among this token's rule sets", rs.Name)
 		}
 	}
-	err = e.Change(ctx, func(c *Snapshot) ([]Event, error) {
-		result = Published{Warnings: e.Judge(c, p, sets, parsed)}
+	err = svc.Change(ctx, func(c *Snapshot) ([]Event, error) {
+		result = Published{Warnings: svc.Judge(c, p, sets, parsed)}
 		if result.Warnings.Failed() {
 			return nil, fault.From(result.Warnings)
 		}
-		return e.Stage(ctx, c, p, sets, &result)
+		return svc.Stage(ctx, c, p, sets, &result)
 	})
 	return result, err
 }
 
 // Parse leaves out the files that have errors.
-func (e *Service) Parse(files []ruleset.File) (sets []*ruleset.RuleSet, problems ruleset.Problems, _ error) {
+func (svc *Service) Parse(files []ruleset.File) (sets []*ruleset.RuleSet, problems ruleset.Problems, _ error) {
 	switch count := len(ruleset.Bundle(files)); {
 	case count == 0:
 		return nil, nil, fault.New(fault.Malformed, "no rule-set file was given")
 	case count > maxFilesAtOnce:
 		return nil, nil, fault.New(fault.TooLarge, "at most %d files can be given at once", maxFilesAtOnce)
 	}
-	sets, problems = ruleset.Loader{Effects: e.specs}.Parse(files)
+	sets, problems = ruleset.Loader{Effects: svc.specs}.Parse(files)
 	return sets, problems, nil
 }
 
 // Stage stores the texts of sound rule sets, adds them to result, and returns the events that make them live.
-func (e *Service) Stage(ctx context.Context, c *Snapshot, p access.Principal, sets []*ruleset.RuleSet, result *Published) (events []Event, _ error) {
+func (svc *Service) Stage(
+	ctx context.Context,
+	c *Snapshot,
+	p access.Principal,
+	sets []*ruleset.RuleSet,
+	result *Published,
+) (events []Event, _ error) {
 	for _, rs := range sets {
 		en := c.Entries[rs.Name]
 		changed := en == nil || en.Set == nil || en.Set.Version != rs.Version
@@ -83,7 +89,7 @@ func (e *Service) Stage(ctx context.Context, c *Snapshot, p access.Principal, se
 		if !changed && !en.orphaned && sameText(en.Set.Files(), rs.Files()) {
 			continue
 		}
-		if err := e.StoreSource(ctx, rs); err != nil {
+		if err := svc.StoreSource(ctx, rs); err != nil {
 			return nil, err
 		}
 		events = append(events, Event{Kind: published, Name: rs.Name, Version: rs.Version, By: p.Actor})
@@ -92,14 +98,14 @@ func (e *Service) Stage(ctx context.Context, c *Snapshot, p access.Principal, se
 }
 
 // Judge adds, to the problems of parsing, those that depend on the other rule sets and on the server.
-func (e *Service) Judge(c *Snapshot, p access.Principal, sets []*ruleset.RuleSet, parsed ruleset.Problems) ruleset.Problems {
+func (svc *Service) Judge(c *Snapshot, p access.Principal, sets []*ruleset.RuleSet, parsed ruleset.Problems) ruleset.Problems {
 	if parsed.Failed() { // a call to a file that did not parse would be reported as well
 		return parsed
 	}
-	problems := slices.Concat(parsed, ruleset.Link(sets, c.CallableFrom(p)), promptCollisions(c, sets), e.toolCollisions(c, sets))
+	problems := slices.Concat(parsed, ruleset.Link(sets, c.CallableFrom(p)), promptCollisions(c, sets), svc.toolCollisions(c, sets))
 	for _, rs := range sets {
-		problems = append(problems, e.missingSettings(rs)...)
-		problems = append(problems, e.listeningGaps(rs)...)
+		problems = append(problems, svc.missingSettings(rs)...)
+		problems = append(problems, svc.listeningGaps(rs)...)
 	}
 	return problems
 }
@@ -113,24 +119,24 @@ func (c *Snapshot) CallableFrom(p access.Principal) map[string]*ruleset.RuleSet 
 	return sets
 }
 
-func (e *Service) missingSettings(rs *ruleset.RuleSet) (warnings ruleset.Problems) {
+func (svc *Service) missingSettings(rs *ruleset.RuleSet) (warnings ruleset.Problems) {
 	warn := func(format string, args ...any) {
 		warning := problemIn(rs, format, args...)
 		warning.Warning = true
 		warnings = append(warnings, warning)
 	}
 	for _, name := range rs.Secrets {
-		if _, set := e.Secrets[name]; !set {
+		if _, set := svc.Secrets[name]; !set {
 			warn("the server has no secret %s; set FERMATA_SECRET_%[1]s", name)
 		}
 	}
 	for _, name := range rs.Vars {
-		if _, set := e.Vars[name]; !set {
+		if _, set := svc.Vars[name]; !set {
 			warn("the server has no var %s; set FERMATA_VAR_%[1]s", name)
 		}
 	}
 	for _, name := range rs.Effects {
-		if missing := e.actions[name].Missing; missing != "" {
+		if missing := svc.actions[name].Missing; missing != "" {
 			warn("the action %s will fail without %s", name, missing)
 		}
 	}

@@ -69,7 +69,7 @@ func (svc *Service) Tools(p access.Principal) []string {
 	for _, rs := range svc.Callable(p) {
 		names = append(names, rs.Name)
 	}
-	own := names[:len(names):len(names)] // a rule set keeps its name over a tool that came later
+	own := slices.Clip(names) // a rule set keeps its name over a tool that came later
 	names = append(names, slices.DeleteFunc(p.BuiltInTools(), func(name string) bool { return slices.Contains(own, name) })...)
 	for _, spec := range svc.Actions(p) {
 		names = append(names, access.ActionToolPrefix+spec.Name)

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"slices"
 
 	"github.com/fermata/fermata/internal/core/run"
 	"github.com/fermata/fermata/workflow/effect"
@@ -18,7 +19,7 @@ func Bringing(ctx context.Context, value any) context.Context {
 		return ctx
 	}
 	digests, _ := ctx.Value(bringingKey{}).([]string)
-	return context.WithValue(ctx, bringingKey{}, append(digests[:len(digests):len(digests)], file.Digest))
+	return context.WithValue(ctx, bringingKey{}, append(slices.Clip(digests), file.Digest))
 }
 
 // BringingResult notes the file that an action such as save gave.

@@ -68,14 +68,13 @@ func (t callTag) String() string {
 	return callTagPrefix + base64.RawURLEncoding.EncodeToString(packed(t))
 }
 
-func parseCallTag(text string) (t callTag, ok bool) {
-	text, ok = strings.CutPrefix(text, callTagPrefix)
-	if !ok {
-		return t, false
+// parseCallTag reads what [callTag.String] wrote. Any other text gives the zero tag, which matches no call.
+func parseCallTag(text string) (t callTag) {
+	b, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(text, callTagPrefix)) // too few bytes fail below
+	if _, err := binary.Decode(b, binary.BigEndian, &t); err != nil {
+		return callTag{}
 	}
-	b, _ := base64.RawURLEncoding.DecodeString(text) // too few bytes fail below
-	_, err := binary.Decode(b, binary.BigEndian, &t)
-	return t, err == nil
+	return t
 }
 
 type callKey struct{}

@@ -55,7 +55,7 @@ func noteCall(calls []recentCall, event run.Event, at time.Time) []recentCall {
 }
 
 func (c recentCall) row(deed string) eventlog.Row {
-	tag, _ := parseCallTag(c.Tag) // it was written by String
+	tag := parseCallTag(c.Tag)
 	return eventlog.Row{View: callsView, Key: packed(tag.callPlace), Value: append(packed(c.At), deed...)}
 }
 
@@ -75,7 +75,7 @@ func LostRows(c eventlog.Commit) []eventlog.Row {
 	if lost.JoinedBy != "" { // whose reply may be lost in turn
 		return []eventlog.Row{recentCall{lost.JoinedBy, lost.At}.row(lost.Deed)}
 	}
-	deed, _ := parseCallTag(lost.Deed)
+	deed := parseCallTag(lost.Deed)
 	return []eventlog.Row{{View: lostView, Key: slices.Concat(deed.Digest[:], packed(lost.At), []byte(c.Stream)), Value: []byte(lost.Deed)}}
 }
 
@@ -117,7 +117,7 @@ func (c *Call) join(ctx context.Context) error {
 		var stream, deed string
 		now := journal.Now()
 		err = e.Journal.View(ctx, lostView, func(rows eventlog.Cursor) error {
-			from := append(c.tag.Digest[:], packed(now.Add(-resendWindow).UnixMilli())...)
+			from := slices.Concat(c.tag.Digest[:], packed(now.Add(-resendWindow).UnixMilli()))
 			if k, v := rows.Seek(from); bytes.HasPrefix(k, c.tag.Digest[:]) {
 				stream, deed = string(k[len(from):]), string(v)
 			}
@@ -128,7 +128,7 @@ func (c *Call) join(ctx context.Context) error {
 		}
 		err = e.appendLost(ctx, stream, 2, "call.joined", lostCall{deed, now.UnixMilli(), c.tag.String()})
 		if err == nil {
-			c.deed, _ = parseCallTag(deed)
+			c.deed = parseCallTag(deed)
 			break
 		}
 		if errors.Is(err, eventlog.ErrConflict) {
@@ -196,7 +196,7 @@ func (svc *Service) callsInDoubt(ctx context.Context, digest callDigest) (doubts
 					callPlace{a.engine, binary.BigEndian.Uint64(k[len(a.engine):])},
 					a.version,
 				}
-				if deed, _ := parseCallTag(d.Deed); deed.Digest == digest && d.At > recent {
+				if parseCallTag(d.Deed).Digest == digest && d.At > recent {
 					doubts = append(doubts, d)
 				}
 			}

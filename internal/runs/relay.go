@@ -23,9 +23,16 @@ import (
 )
 
 // Relay returns what publishes the events of runs on a NATS connection, once it is run.
-func (e *Service) Relay(conn *nats.Conn) *relay.Relay {
-	config := relay.Config{Log: e.Journal.Log, LogID: e.Log.ID(), Conn: conn, Messages: e.Messages, Kin: e.answerBehind, Logger: e.Logger()}
-	if shared, ok := e.Log.(*cluster.Log); ok {
+func (svc *Service) Relay(conn *nats.Conn) *relay.Relay {
+	config := relay.Config{
+		Log:      svc.Journal.Log,
+		LogID:    svc.Log.ID(),
+		Conn:     conn,
+		Messages: svc.Messages,
+		Kin:      svc.answerBehind,
+		Logger:   svc.Logger(),
+	}
+	if shared, ok := svc.Log.(*cluster.Log); ok {
 		config.InTurn, config.Replicas = shared.RelayInTurn, shared.Replicas()
 	}
 	return relay.New(config)
@@ -50,9 +57,9 @@ const (
 )
 
 // Messages fails only for a cause that passes.
-func (e *Service) Messages(ctx context.Context, c eventlog.Commit) (messages []relay.Message, err error) {
+func (svc *Service) Messages(ctx context.Context, c eventlog.Commit) (messages []relay.Message, err error) {
 	if c.Damaged {
-		return e.damageNotice(ctx, c, eventlog.ErrDamaged), nil
+		return svc.damageNotice(ctx, c, eventlog.ErrDamaged), nil
 	}
 	id, isRun := journal.RunOfStream(c.Stream)
 	if !isRun {
@@ -60,14 +67,14 @@ func (e *Service) Messages(ctx context.Context, c eventlog.Commit) (messages []r
 	}
 	var s Summary
 	if err := json.Unmarshal(c.Summary, &s); err != nil {
-		return e.damageNotice(ctx, c, err), nil
+		return svc.damageNotice(ctx, c, err), nil
 	}
 	var rs *ruleset.RuleSet
 	if s.Version != "" {
-		if rs, err = e.catalog.Version(ctx, s.Version); fault.Is(err, fault.Unavailable) {
+		if rs, err = svc.catalog.Version(ctx, s.Version); fault.Is(err, fault.Unavailable) {
 			return nil, err
 		} else if err != nil {
-			e.Logger().Warn("publishing events without their exposed values", "run", id, "error", host.CauseOf(err))
+			svc.Logger().Warn("publishing events without their exposed values", "run", id, "error", host.CauseOf(err))
 		}
 	}
 	err = host.WithoutPanic(func() (err error) {
@@ -75,7 +82,7 @@ func (e *Service) Messages(ctx context.Context, c eventlog.Commit) (messages []r
 		return err
 	})
 	if err != nil {
-		return e.damageNotice(ctx, c, err), nil
+		return svc.damageNotice(ctx, c, err), nil
 	}
 	return messages, nil
 }
@@ -124,7 +131,16 @@ func messageOf(c eventlog.Commit, id, name, eventType string, data map[string]an
 		var text bytes.Buffer
 		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false) // which makes markup up to six times as long
-		event := cloudEvent{"1.0", id, "/fermata/rulesets/" + name, eventType, strings.TrimPrefix(c.Stream, journal.RunStreamPrefix), c.Time, "application/json", data}
+		event := cloudEvent{
+			"1.0",
+			id,
+			"/fermata/rulesets/" + name,
+			eventType,
+			strings.TrimPrefix(c.Stream, journal.RunStreamPrefix),
+			c.Time,
+			"application/json",
+			data,
+		}
 		_ = encoder.Encode(event) // it holds only what was decoded from JSON
 		return bytes.TrimSpace(text.Bytes())
 	}
@@ -139,8 +155,8 @@ func messageOf(c eventlog.Commit, id, name, eventType string, data map[string]an
 }
 
 // damageNotice stands in for all the events of a commit that cannot be read.
-func (e *Service) damageNotice(ctx context.Context, c eventlog.Commit, cause error) []relay.Message {
-	e.Logger().Error("the feed goes on past a commit that cannot be read", "position", c.Position, "stream", c.Stream, "error", cause)
+func (svc *Service) damageNotice(ctx context.Context, c eventlog.Commit, cause error) []relay.Message {
+	svc.Logger().Error("the feed goes on past a commit that cannot be read", "position", c.Position, "stream", c.Stream, "error", cause)
 	if _, isRun := journal.RunOfStream(c.Stream); !isRun {
 		return nil
 	}
@@ -148,13 +164,13 @@ func (e *Service) damageNotice(ctx context.Context, c eventlog.Commit, cause err
 		c.Time = journal.Now()
 	}
 	id := strings.TrimSuffix(eventID(c, 0), "0") + omittedForDamage
-	return []relay.Message{messageOf(c, id, e.rulesetAt(ctx, c.Origin), "run.damaged", map[string]any{"omitted": omittedForDamage})}
+	return []relay.Message{messageOf(c, id, svc.rulesetAt(ctx, c.Origin), "run.damaged", map[string]any{"omitted": omittedForDamage})}
 }
 
 // rulesetAt names the rule set of the run that began at a position, without reading the run. It is "_" if the views cannot tell.
-func (e *Service) rulesetAt(ctx context.Context, origin eventlog.Position) string {
+func (svc *Service) rulesetAt(ctx context.Context, origin eventlog.Position) string {
 	rank := func(position eventlog.Position) []byte { return binary.BigEndian.AppendUint64(nil, uint64(position)) }
-	rows, _, err := e.Journal.Merge(ctx, journal.Merge{
+	rows, _, err := svc.Journal.Merge(ctx, journal.Merge{
 		View: RunsView, RankBytes: RunRankBytes, Prefixes: [][]byte{nil},
 		Admit: func([]string) bool { return true }, After: rank(origin - 1), Limit: 1,
 	})

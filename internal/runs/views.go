@@ -32,7 +32,8 @@ const (
 
 // The layout of the views' rows.
 const (
-	RunRankBytes, FormRankBytes = 8, 8 + 16 + 4
+	RunRankBytes  = 8
+	FormRankBytes = 8 + 16 + 4
 	// AnswersOffset is where the answers start in a value of runsView.
 	AnswersOffset = 16 + 8 + 8
 )
@@ -181,11 +182,11 @@ func Rows(c eventlog.Commit) []eventlog.Row {
 	return rows
 }
 
-func (s Summary) runValue(id uuid.UUID, at time.Time) []byte {
-	be, a := binary.BigEndian, s.Answers
-	v, answered := be.AppendUint64(id[:], uint64(s.StartedAt)), a.ByPeople+a.ByAgents > 0
+func (sum Summary) runValue(id uuid.UUID, at time.Time) []byte {
+	be, a := binary.BigEndian, sum.Answers
+	v, answered := be.AppendUint64(id[:], uint64(sum.StartedAt)), a.ByPeople+a.ByAgents > 0
 	switch {
-	case s.Status.Ended() && len(s.Due) == 0 && !s.Held: // nothing is left to happen: retention counts from here
+	case sum.Status.Ended() && len(sum.Due) == 0 && !sum.Held: // nothing is left to happen: retention counts from here
 		v = be.AppendUint64(v, uint64(at.UnixMilli()))
 	case answered:
 		v = be.AppendUint64(v, math.MaxInt64)

@@ -34,7 +34,13 @@ type lanes struct {
 
 func newLanes(l limits) *lanes {
 	pool := func(size int64) *share.Pool { return share.NewPool(size, share.Half) }
-	return &lanes{pool(l.calls), pool(l.calls), pool(l.streams), pool(l.bodyBytes), strangers{most: l.strangers, mostBytes: l.strangerBytes}}
+	return &lanes{
+		pool(l.calls),
+		pool(l.calls),
+		pool(l.streams),
+		pool(l.bodyBytes),
+		strangers{most: l.strangers, mostBytes: l.strangerBytes},
+	}
 }
 
 // of returns the lane that a request takes once it has shown a credential.

@@ -66,6 +66,8 @@ func (s *Server) offerSetUp(ctx context.Context) error {
 		_, err = fmt.Fprintf(terminal, "\nTo create the first administrator, open this link within an hour:\n%s\n\n", s.info.SetUpURL)
 		return err
 	}
-	s.logger.Info("there is no administrator yet; within an hour open set_up_url from server.json, or run: fermata user add EMAIL --role admin")
+	s.logger.Info(
+		"there is no administrator yet; within an hour open set_up_url from server.json, or run: fermata user add EMAIL --role admin",
+	)
 	return nil
 }

@@ -18,7 +18,10 @@ func (c *Config) join(ctx context.Context) error {
 	case c.Cluster == nil:
 		return fmt.Errorf("%s belongs to a cluster's node; start it with --cluster, or restore a backup to leave the cluster", c.Dir)
 	case !isNode && end > 0:
-		return fmt.Errorf(`%s holds a single server's data; move it into the cluster with "fermata cluster import", or give the node an empty folder`, c.Dir)
+		return fmt.Errorf(
+			`%s holds a single server's data; move it into the cluster with "fermata cluster import", or give the node an empty folder`,
+			c.Dir,
+		)
 	}
 	config := c.Cluster.Config(c.Key)
 	config.Logger, config.Progress = c.Logger, host.LoggedProgress(c.Logger).Of("copying the cluster's log")

@@ -82,11 +82,11 @@ func (n *oddNode) View(ctx context.Context, view string, read func(eventlog.Curs
 	return err
 }
 
-// stallsAfterReading holds up the node once, when it next has read a stream whose name starts so.
-func (n *oddNode) stallsAfterReading(prefix string, d time.Duration) {
+// stallsAfterCatalog holds up the node once, when it next has read the catalog.
+func (n *oddNode) stallsAfterCatalog(d time.Duration) {
 	var done atomic.Bool
 	n.read.Store(new(func(stream string) {
-		if strings.HasPrefix(stream, prefix) && done.CompareAndSwap(false, true) {
+		if strings.HasPrefix(stream, "catalog") && done.CompareAndSwap(false, true) {
 			time.Sleep(d)
 		}
 	}))
@@ -172,8 +172,8 @@ func TestACronTimeStartsOneRunThoughItsKeyReadsTheClock(t *testing.T) {
 		a.publish(`{name: report, key: "{{ at }}", inputs: {at: {}}, triggers: [{cron: {at: "@hourly", inputs: {at: "{{ now }}"}}}]}`)
 		b, bLog := join()
 		a.pass(59*time.Minute + 59*time.Second)
-		aLog.stallsAfterReading("catalog", time.Second)
-		bLog.stallsAfterReading("catalog", 2*time.Second)
+		aLog.stallsAfterCatalog(time.Second)
+		bLog.stallsAfterCatalog(2*time.Second)
 		a.pass(time.Minute)
 		b.same(len(b.runsOf("report")), 1)
 	})
@@ -184,7 +184,7 @@ func TestACronTimeStartsTheVersionThatHadTheTrigger(t *testing.T) {
 		a, aLog := join()
 		a.publish(scheduled(`{at: "@hourly", inputs: {tag: old}}`))
 		a.pass(59*time.Minute + 59*time.Second)
-		aLog.stallsAfterReading("catalog", 10*time.Second)
+		aLog.stallsAfterCatalog(10*time.Second)
 		a.pass(2 * time.Second)
 		a.publish(strings.Replace(strings.Split(scheduled(), "triggers")[0], "{{ tag }}", "{{ tag }} new", 1))
 		a.pass(2 * time.Hour)
@@ -197,7 +197,7 @@ func TestACronTimeThatComesAfterDisablingStartsNothing(t *testing.T) {
 		a, aLog := join()
 		a.publish(scheduled(`{at: "* * * * *", inputs: {tag: "-for-{{ now.getMinutes() }}"}}`))
 		a.pass(59 * time.Second)
-		aLog.stallsAfterReading("catalog", 90*time.Second)
+		aLog.stallsAfterCatalog(90*time.Second)
 		a.pass(2 * time.Second)
 		a.check(errOf(a.Catalog.SetEnabled(a.ctx, operator, "report", false)))
 		a.pass(time.Hour)
@@ -258,7 +258,7 @@ func TestRetentionSparesARunThatANodeWithASlowClockRetried(t *testing.T) {
 		a.expect(run, runs.Failed)
 		far.gives("ok", nil)
 		b, bLog := join(far.actions()...)
-		bLog.writes.Store(new(func(c *eventlog.Commit) error {
+		bLog.writes.Store(new(func(c *eventlog.Commit) error { //nolint:unparam // the hook's signature
 			c.Time = c.Time.Add(-2 * time.Hour)
 			return nil
 		}))

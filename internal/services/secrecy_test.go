@@ -24,14 +24,14 @@ func (r *rig) runWithPassword(name, actions string, inputs values) runs.Result {
 	return r.start(name, inputs)
 }
 
-// neverShown looks where an administrator, who sees most, would.
-func (r *rig) neverShown(run runs.Result, secret string) {
+// neverShown looks for the password where an administrator, who sees most, would.
+func (r *rig) neverShown(run runs.Result) {
 	r.t.Helper()
 	r.restart(0)
 	detail, err := r.Runs.RunDetail(r.ctx, operator, run.RunID)
 	r.check(err)
-	if shown := r.json([]any{detail, r.events(operator, run)}); strings.Contains(shown, secret) {
-		r.t.Errorf("%s is shown in %s", secret, shown)
+	if shown := r.json([]any{detail, r.events(operator, run)}); strings.Contains(shown, password) {
+		r.t.Errorf("the password is shown in %s", shown)
 	}
 }
 
@@ -44,7 +44,7 @@ func TestACopyOfASecretIsSecretAndStillWorks(t *testing.T) {
 			{set: {got: "{{ item }}, {{ size(pw) > 8 }}, {{ reveal(pw.substring(10)) }}"}}]`, nil)
 		r.heard(far, "0s:Acme 0s:Bearer "+password, 2)
 		r.same(run.Outputs["got"], "Bearer "+forms.Masked+", true, rse")
-		r.neverShown(run, password)
+		r.neverShown(run)
 	})
 }
 
@@ -61,7 +61,7 @@ func TestAFormShowsNoSecret(t *testing.T) {
 		})
 		r.answer(paused, values{"code": forms.Masked})
 		r.heard(far, "0s:Acme "+password, 1)
-		r.neverShown(paused, password)
+		r.neverShown(paused)
 
 		for i, step := range []string{`fields: {a: {options: ["{{ pw }}"]}}`, `fields: {a: {pattern: "^{{ pw }}$"}}`, `assignees: "{{ pw }}@example.com"`} {
 			failed := r.runWithPassword(fmt.Sprint("shown_", i), `[{human: {`+step+`}}]`, nil)
@@ -79,12 +79,12 @@ func TestASecretThatReturnsFromOutsideIsMasked(t *testing.T) {
 		failed := r.runWithPassword("login", `[{call: {text: "Bearer {{ pw }}"}, on_error: [
 			{log: {message: "{{ error.body }}"}}, {fail: "{{ error.body.code }}: {{ error.message }}"}]}]`, nil)
 		r.same(failed.Error.Message, "denied: bad password "+forms.Masked)
-		r.neverShown(failed, password)
+		r.neverShown(failed)
 
 		far.gives(values{password: "stored " + password}, nil)
 		later := r.runWithPassword("later", `[{call: {text: "{{ pw }}"}}, {call: {into: reply}}, {set: {got: "{{ reply[pw] }}"}}]`, nil)
 		r.expect(later, runs.Completed)
-		r.neverShown(later, password)
+		r.neverShown(later)
 	})
 }
 

@@ -107,7 +107,8 @@ func (p Principal) CanCall(ruleset string) bool {
 // is excluded by name, by run_ruleset.
 func (p Principal) CanStart(ruleset string) bool {
 	excludes := func(s Selector) bool { return s.excludes(tool{name: ruleset}) }
-	return p.CanCall(ruleset) || p.Reaches(ruleset) && p.CanUse("run_ruleset") && !excludes(p.Grant.selector()) && !slices.ContainsFunc(p.groups, excludes)
+	return p.CanCall(ruleset) ||
+		p.Reaches(ruleset) && p.CanUse("run_ruleset") && !excludes(p.Grant.selector()) && !slices.ContainsFunc(p.groups, excludes)
 }
 
 // CanPerform reports whether p may run an outbound action by itself, as the tool action_NAME.

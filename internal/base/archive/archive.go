@@ -78,7 +78,12 @@ func Write(w io.Writer, entries []Entry, waitingMessages uint64) error {
 }
 
 // Read calls each for every entry. Only when it returns nil has the checksum vouched for them.
-func Read(ctx context.Context, r io.Reader, progress func(done, total int64), each func(name string, content io.Reader) error) (m Manifest, _ error) {
+func Read(
+	ctx context.Context,
+	r io.Reader,
+	progress func(done, total int64),
+	each func(name string, content io.Reader) error,
+) (m Manifest, _ error) {
 	foreign := errors.New("it is not a backup of Fermata, or its start is damaged")
 	zipped, err := gzip.NewReader(r)
 	if err != nil {
@@ -90,7 +95,11 @@ func Read(ctx context.Context, r io.Reader, progress func(done, total int64), ea
 	case err != nil || first.Name != manifestName || json.NewDecoder(io.LimitReader(files, 1<<16)).Decode(&m) != nil:
 		return m, foreign
 	case m.Format != format:
-		return m, fmt.Errorf("the backup has format %d and this build reads format %d; use the newer release that wrote it", m.Format, format)
+		return m, fmt.Errorf(
+			"the backup has format %d and this build reads format %d; use the newer release that wrote it",
+			m.Format,
+			format,
+		)
 	}
 	content := &meter{ctx: ctx, from: files, moved: func(done int64) { progress(done, m.Bytes) }}
 	for {

@@ -254,7 +254,12 @@ func (s *Shared) Unclaimed(ctx context.Context, digest string, since time.Time) 
 // Share stores one of a folder's contents as an object, and returns the commit that gives it to a new cluster.
 func (s *Store) Share(ctx context.Context, digest string, objects Objects) (eventlog.Commit, error) {
 	r := record{Object: rand.Text()}
-	c := eventlog.Commit{Stream: Kind + "/" + digest, Version: 1, Time: journal.Now(), Events: []eventlog.Event{{Type: storedEvent, Data: []byte("{}")}}}
+	c := eventlog.Commit{
+		Stream:  Kind + "/" + digest,
+		Version: 1,
+		Time:    journal.Now(),
+		Events:  []eventlog.Event{{Type: storedEvent, Data: []byte("{}")}},
+	}
 	rand.Read(c.ID[:])
 	content, err := s.Get(ctx, digest)
 	if err != nil {

@@ -35,7 +35,10 @@ func BeginImport(ctx context.Context, config Config) (*Import, error) {
 			err = nil
 		case err != nil:
 		case stream.CachedInfo().Config.Metadata[importingKey] == "":
-			err = refuse("NATS already has the stream %s, and an import only founds a cluster; run it before any node starts, or if the stream has lost commits, stop every node and delete it", Stream)
+			err = refuse(
+				"NATS already has the stream %s, and an import only founds a cluster; run it before any node starts, or if the stream has lost commits, stop every node and delete it",
+				Stream,
+			)
 		default:
 			err = js.DeleteStream(ctx, Stream)
 		}

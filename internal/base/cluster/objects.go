@@ -48,7 +48,10 @@ type Objects struct {
 }
 
 func createObjects(ctx context.Context, js jetstream.JetStream, replicas int) error {
-	_, err := js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: Bucket, Description: "The contents of Fermata's files", Replicas: replicas})
+	_, err := js.CreateObjectStore(
+		ctx,
+		jetstream.ObjectStoreConfig{Bucket: Bucket, Description: "The contents of Fermata's files", Replicas: replicas},
+	)
 	if errors.Is(err, jetstream.ErrBucketExists) {
 		return nil
 	}
@@ -77,7 +80,12 @@ func wantNoObjects(ctx context.Context, js jetstream.JetStream) error {
 	case errors.Is(err, jetstream.ErrStreamNotFound):
 		return nil
 	case err == nil && objects.CachedInfo().State.Msgs > 0:
-		return refuse("%w: NATS has a cluster's files and no stream %s; to begin empty, delete the object store %s", ErrLost, Stream, Bucket)
+		return refuse(
+			"%w: NATS has a cluster's files and no stream %s; to begin empty, delete the object store %s",
+			ErrLost,
+			Stream,
+			Bucket,
+		)
 	}
 	return err
 }

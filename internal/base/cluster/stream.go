@@ -104,7 +104,12 @@ func join(ctx context.Context, js jetstream.JetStream, config Config, origin str
 	case r.id == "":
 		return nil, refuse("the JetStream stream %s was not made by Fermata", Stream)
 	case origin != "" && origin != r.id:
-		return nil, refuse("the data folder is a copy of the cluster %s, and the stream %s is that of %s; check the NATS URL, or join with an empty folder", origin, Stream, r.id)
+		return nil, refuse(
+			"the data folder is a copy of the cluster %s, and the stream %s is that of %s; check the NATS URL, or join with an empty folder",
+			origin,
+			Stream,
+			r.id,
+		)
 	case settings.Metadata[importingKey] != "":
 		return nil, refuse("an import into this cluster has not finished; wait for it, or run it again")
 	case settings.Metadata[keyCheckKey] != config.KeyCheck:

@@ -33,7 +33,8 @@ func (l *Log) syncTo(ctx context.Context, cutoff time.Time) (trouble error) {
 	l.mu.Unlock()
 	err := l.await(ctx, func(s state) bool {
 		if !s.current.After(cutoff) && s.trouble != nil && time.Since(s.current) >= Lease {
-			trouble = errors.New("this node is out of touch with the cluster: " + s.trouble.Error()) // a marker's time-out is not the caller's
+			// Not wrapped: a marker's time-out is not the caller's.
+			trouble = errors.New("this node is out of touch with the cluster: " + s.trouble.Error())
 		}
 		return s.current.After(cutoff) || trouble != nil
 	})

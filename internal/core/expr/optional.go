@@ -25,9 +25,14 @@ func unwrap(v any) any {
 }
 
 var optionalFunctions = map[string]function{
-	"optional.of": {usage: "optional.of(value)", params: takes(anything), secrecy: passes, run: func(_ *evaluation, args []any) (any, error) {
-		return optional{args[0], true}, nil
-	}},
+	"optional.of": {
+		usage:   "optional.of(value)",
+		params:  takes(anything),
+		secrecy: passes,
+		run: func(_ *evaluation, args []any) (any, error) {
+			return optional{args[0], true}, nil
+		},
+	},
 	"optional.none": {usage: "optional.none()", run: func(*evaluation, []any) (any, error) {
 		return optional{}, nil
 	}},

@@ -32,7 +32,10 @@ func CompileTemplate(text string) (*Template, error) {
 		offset += utf8.RuneCountInString(before)
 		end := holeEnd(rest)
 		if end < 0 {
-			return nil, &Error{offset, `this "{{" is never closed: look for a missing "}}" or quote, or write {{ '{{' }} for the braces themselves`}
+			return nil, &Error{
+				offset,
+				`this "{{" is never closed: look for a missing "}}" or quote, or write {{ '{{' }} for the braces themselves`,
+			}
 		}
 		source := rest[:end]
 		if strings.TrimSpace(source) == "" {

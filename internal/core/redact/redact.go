@@ -97,7 +97,10 @@ func Parts(secret string) []string {
 	if err != nil || u.Host == "" {
 		return nil
 	}
-	parts := slices.DeleteFunc([]string{u.Path, u.RawQuery, u.User.Username()}, func(part string) bool { return len(part) < DistinctiveBytes })
+	parts := slices.DeleteFunc(
+		[]string{u.Path, u.RawQuery, u.User.Username()},
+		func(part string) bool { return len(part) < DistinctiveBytes },
+	)
 	if password, _ := u.User.Password(); password != "" {
 		parts = append(parts, password)
 	}

@@ -54,7 +54,8 @@ type Verification struct {
 func (s *Scanner) searchOne(ctx context.Context, f File) (*source, []hit, error) {
 	src, reason := open(f)
 	if src == nil {
-		return nil, nil, fault.New(fault.InvalidValues, "%.200q cannot be scanned: %s", f.Path, reason).WithHint("Send the whole source file, as scan_files would accept it.")
+		return nil, nil, fault.New(fault.InvalidValues, "%.200q cannot be scanned: %s", f.Path, reason).
+			WithHint("Send the whole source file, as scan_files would accept it.")
 	}
 	hits := s.search(ctx, src)
 	return src, hits, ctx.Err()
@@ -68,7 +69,8 @@ func (s *Scanner) SuggestFix(ctx context.Context, file File, fingerprint string)
 	}
 	i := slices.IndexFunc(hits, func(h hit) bool { return h.Fingerprint == fingerprint })
 	if i < 0 {
-		return Suggestion{}, fault.New(fault.NotFound, "%q has no finding with the fingerprint %.64q", src.path, fingerprint).WithHint("Scan the file again, under the same path.")
+		return Suggestion{}, fault.New(fault.NotFound, "%q has no finding with the fingerprint %.64q", src.path, fingerprint).
+			WithHint("Scan the file again, under the same path.")
 	}
 	h := hits[i]
 	return Suggestion{h.Finding, h.rule.Why, h.rule.Before, h.rule.After, s.confirmedEdit(ctx, src, h, hits)}, ctx.Err()
@@ -115,7 +117,8 @@ func (s *Scanner) VerifyFix(ctx context.Context, file File, ruleID, fingerprint 
 		ruleID = ids[i]
 	}
 	if ruleID != "" && !slices.Contains(ids, ruleID) {
-		return Verification{}, fault.New(fault.InvalidValues, "there is no pattern rule %.100q%s", ruleID, suggest.Hint(ruleID, ids)).WithHint("Give the rule as the finding names it.")
+		return Verification{}, fault.New(fault.InvalidValues, "there is no pattern rule %.100q%s", ruleID, suggest.Hint(ruleID, ids)).
+			WithHint("Give the rule as the finding names it.")
 	}
 	known := map[string]bool{fingerprint: true}
 	for _, earlier := range before {

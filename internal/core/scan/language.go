@@ -54,7 +54,15 @@ func syntaxOf(file string) syntax {
 	return s
 }
 
-var extensions = map[string]string{"go": ".go", "javascript": ".js", "typescript": ".ts", "python": ".py", "java": ".java", "config": ".yaml", "text": ".txt"}
+var extensions = map[string]string{
+	"go":         ".go",
+	"javascript": ".js",
+	"typescript": ".ts",
+	"python":     ".py",
+	"java":       ".java",
+	"config":     ".yaml",
+	"text":       ".txt",
+}
 
 // SnippetPath names a file for text in a language, which may also be given by its extension.
 func SnippetPath(language string) (string, error) {
@@ -69,4 +77,6 @@ func SnippetPath(language string) (string, error) {
 		WithHint("The languages are " + strings.Join(slices.Sorted(maps.Keys(extensions)), ", ") + ".")
 }
 
-var testPath = regexp.MustCompile(`(?i:(^|/)(tests?|__tests__|__mocks__|testdata|fixtures|examples?)/|[._](test|spec)\.\w+$|(^|/)(test_[^/]*|conftest)\.py$|\.(example|sample)(\.\w+)?$|(^|/)(example|sample)-[^/]*$)|Tests?\.java$`)
+var testPath = regexp.MustCompile(
+	`(?i:(^|/)(tests?|__tests__|__mocks__|testdata|fixtures|examples?)/|[._](test|spec)\.\w+$|(^|/)(test_[^/]*|conftest)\.py$|\.(example|sample)(\.\w+)?$|(^|/)(example|sample)-[^/]*$)|Tests?\.java$`,
+)

@@ -24,9 +24,13 @@ var quotedText = regexp.MustCompile(stringLiteral)
 // hashes or takes as a password, key or cookie, passwords in addresses, credentials in headers, and card
 // and social security numbers. Of a group named strings, only the text of its string literals is masked.
 var likelySecrets = []*regexp.Regexp{
-	regexp.MustCompile(`(?i)(?:(?:pass|pwd|secret|token|key|auth|credential|salt)\w*|\bpw|\bpin)["']?\s*(?:[:=]+>?|[,(])[\s(]*(?:\[\]byte\(|b)?` +
-		`(?P<strings>` + stringLiteral + `(?:[\s+]*` + stringLiteral + `)*)`),
-	regexp.MustCompile(`(?i)(?:auth(?:\s*=\s*)?|login|getConnection|create(?:De)?cipher(?:iv)?|(?:en|de)crypt|createHmac)\((?:` + stringLiteral + `|[^,)])*,` + arguments),
+	regexp.MustCompile(
+		`(?i)(?:(?:pass|pwd|secret|token|key|auth|credential|salt)\w*|\bpw|\bpin)["']?\s*(?:[:=]+>?|[,(])[\s(]*(?:\[\]byte\(|b)?` +
+			`(?P<strings>` + stringLiteral + `(?:[\s+]*` + stringLiteral + `)*)`,
+	),
+	regexp.MustCompile(
+		`(?i)(?:auth(?:\s*=\s*)?|login|getConnection|create(?:De)?cipher(?:iv)?|(?:en|de)crypt|createHmac)\((?:` + stringLiteral + `|[^,)])*,` + arguments,
+	),
 	regexp.MustCompile(`(?:\.New\w*Cipher|(?:AES|DES3?|ARC[24]|Blowfish|hmac)\.new|SecretKeySpec)\(` + arguments),
 	regexp.MustCompile(`(?i)(?:(?:md[45]|sha1)(?:\.Sum|Hex|\.new)?|\.update)\((?:\[\]byte\(|b)?(?P<strings>` + stringLiteral + `)`),
 	regexp.MustCompile(`(?i)cookie(?:\([^,()]*,\s*(?:value\s*=\s*)?|\{.*\bValue:\s*)(?P<strings>` + stringLiteral + `)`),
@@ -96,7 +100,8 @@ func (s *Scanner) mask(statement []byte, offset int) (masked []byte, moved int) 
 		}
 	}
 	for _, bounds := range longWord.FindAllIndex(statement, -1) {
-		if word := statement[bounds[0]:bounds[1]]; len(bytes.FieldsFunc(word, unicode.IsDigit)) > 2 || len(bytes.TrimFunc(word, unicode.IsDigit)) < len(word)-4 {
+		if word := statement[bounds[0]:bounds[1]]; len(bytes.FieldsFunc(word, unicode.IsDigit)) > 2 ||
+			len(bytes.TrimFunc(word, unicode.IsDigit)) < len(word)-4 {
 			hide(bounds)
 		}
 	}
@@ -116,7 +121,9 @@ func (s *Scanner) mask(statement []byte, offset int) (masked []byte, moved int) 
 // excerpt gives one short line that holds the offset.
 func excerpt(masked []byte, offset int) string {
 	tidy := func(text []byte) []rune {
-		return []rune(strings.Join(strings.FieldsFunc(string(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "))
+		return []rune(
+			strings.Join(strings.FieldsFunc(string(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "),
+		)
 	}
 	line := tidy(masked)
 	if from := min(len(tidy(masked[:offset]))-excerptLength/4, len(line)-excerptLength); from > 0 {

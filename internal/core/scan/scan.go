@@ -40,7 +40,11 @@ type probe struct {
 
 // New returns a scanner for the patterns in sets. Give it [Pack] to include the built-in ones.
 func New(sets []*ruleset.RuleSet) *Scanner {
-	s := &Scanner{masks: slices.Clone(likelyMasks()), index: wordIndex{buckets: map[uint16][]indexed{}}, known: func(string) bool { return false }}
+	s := &Scanner{
+		masks: slices.Clone(likelyMasks()),
+		index: wordIndex{buckets: map[uint16][]indexed{}},
+		known: func(string) bool { return false },
+	}
 	s.shown = func(fingerprint string) string { return fingerprint }
 	for _, set := range sets {
 		for _, r := range set.Rules {

@@ -35,7 +35,13 @@ func (s *Scanner) search(ctx context.Context, src *source) []hit {
 	if src.code == nil {
 		src.lex()
 	}
-	f := fileSearch{source: src, lower: lowerASCII(src.text), isTest: testPath.MatchString(src.path), found: map[place]bool{}, excused: map[*rule]bool{}}
+	f := fileSearch{
+		source:  src,
+		lower:   lowerASCII(src.text),
+		isTest:  testPath.MatchString(src.path),
+		found:   map[place]bool{},
+		excused: map[*rule]bool{},
+	}
 	// next holds, for each probe, the offset at which its untried statements start.
 	next := make([]int, len(s.probes))
 	try := func(i, offset int) {
@@ -88,7 +94,8 @@ func (s *source) readable(r *rule) []byte {
 func (f *fileSearch) excuses(r *rule) bool {
 	excused, known := f.excused[r]
 	if !known {
-		excused = matchesAny(r.UnlessPath, []byte(f.path)) || !matchesAll(r.WithFile, f.readable(r)) || matchesAny(r.UnlessFile, f.readable(r))
+		excused = matchesAny(r.UnlessPath, []byte(f.path)) || !matchesAll(r.WithFile, f.readable(r)) ||
+			matchesAny(r.UnlessFile, f.readable(r))
 		f.excused[r] = excused
 	}
 	return excused
@@ -109,7 +116,9 @@ func (f *fileSearch) try(p *probe, offset int) (next int) {
 	}
 	text, here := statement.of(view), place{p.rule, statement.from}
 	at := p.match.FindIndex(text)
-	if at != nil && !f.found[here] && matchesAll(p.With, text) && !matchesAny(p.Unless, statement.of(f.readable(p.rule))) && f.fitsContext(p.rule, statement) && !f.excuses(p.rule) {
+	if at != nil && !f.found[here] && matchesAll(p.With, text) && !matchesAny(p.Unless, statement.of(f.readable(p.rule))) &&
+		f.fitsContext(p.rule, statement) &&
+		!f.excuses(p.rule) {
 		f.found[here] = true
 		f.hits = append(f.hits, hit{rule: p.rule, statement: statement, match: span{statement.from + at[0], statement.from + at[1]}})
 	}

@@ -26,7 +26,9 @@ const (
 
 var (
 	vendorFolders = []string{"vendor", "node_modules", "bower_components", "third_party", "site-packages", ".venv", "venv"}
-	generatedName = regexp.MustCompile(`(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$|\.(lock|pb\.go|[cm]?js\.map|css\.map|ts\.map)$|_pb2\.py$`)
+	generatedName = regexp.MustCompile(
+		`(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$|\.(lock|pb\.go|[cm]?js\.map|css\.map|ts\.map)$|_pb2\.py$`,
+	)
 	generatedMark = regexp.MustCompile(`(?im)^\s*(//|#|/?\*+|<!--).*(generated.*do not (edit|modify)|@generated\b)`)
 	minifiedName  = regexp.MustCompile(`[.-]min\.([cm]?js|css)$`)
 	drive         = regexp.MustCompile(`^[A-Za-z]:/`)

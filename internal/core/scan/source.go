@@ -121,7 +121,8 @@ func (l *lexer) follows(marks string) bool {
 func (l *lexer) endLine(i int) {
 	inCall := bytes.HasSuffix(l.brackets, []byte("("))
 	next := l.text[i+1+indentOf(l.text[i+1:]):]
-	continues := inCall && l.follows("(,\"'") || l.follows("=\\") || l.follows("+") && !bytes.HasSuffix(l.text[:l.last], []byte("+")) || bytes.HasPrefix(next, []byte("+ "))
+	continues := inCall && l.follows("(,\"'") || l.follows("=\\") || l.follows("+") && !bytes.HasSuffix(l.text[:l.last], []byte("+")) ||
+		bytes.HasPrefix(next, []byte("+ "))
 	if inCall && l.language == "go" && !l.follows(",+") { // a group of declarations is no call
 		continues = l.follows("(") && !bytes.HasSuffix(l.text[:l.last], []byte(" "))
 	}

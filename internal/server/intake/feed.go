@@ -61,7 +61,8 @@ func (f *feed) stop() {
 
 // deleteConsumer is for a trigger that is gone, whose consumer would hold messages back for nobody.
 func (l *listener) deleteConsumer(ctx context.Context, stream, name string) {
-	if err := l.js.DeleteConsumer(ctx, stream, name); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) { // another node was first
+	err := l.js.DeleteConsumer(ctx, stream, name)
+	if err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) { // another node was first
 		l.logger.Warn("cannot delete a removed trigger's consumer", "consumer", name, "error", err)
 	}
 }

@@ -49,7 +49,11 @@ func (s server) discoveryRoutes(mux *http.ServeMux) {
 		serve(serverMetadata+base.EscapedPath(), metadata)
 		// Of the places where MCP clients look, only OpenID's lies inside the path, which may be all that
 		// a proxy forwards. They demand its three extra members, though no ID token is ever issued.
-		openID := object{"jwks_uri": issuer + "/oauth/keys", "subject_types_supported": []string{"public"}, "id_token_signing_alg_values_supported": []string{}}
+		openID := object{
+			"jwks_uri":                              issuer + "/oauth/keys",
+			"subject_types_supported":               []string{"public"},
+			"id_token_signing_alg_values_supported": []string{},
+		}
 		maps.Copy(openID, metadata)
 		serve("/.well-known/openid-configuration", openID)
 		serve("/oauth/keys", object{"keys": []any{}})

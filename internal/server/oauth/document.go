@@ -27,7 +27,10 @@ func (rd *Reader) fetch(ctx context.Context, id string) (registration, error) {
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, id, nil)
 	if err != nil || !isDocumentURL(id, request.URL) {
-		return registration{}, fmt.Errorf("its URL must have a path and at most %d bytes, and no user, fragment or dot segment", maxDocumentURLBytes)
+		return registration{}, fmt.Errorf(
+			"its URL must have a path and at most %d bytes, and no user, fragment or dot segment",
+			maxDocumentURLBytes,
+		)
 	}
 	request.Header.Set("Accept", "application/json")
 	response, err := rd.documents.Do(request)

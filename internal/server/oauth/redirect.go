@@ -9,7 +9,20 @@ import (
 )
 
 // browserSchemes mean something to the browser itself, so they cannot be an application's.
-var browserSchemes = []string{"about", "blob", "chrome", "data", "file", "filesystem", "ftp", "javascript", "vbscript", "view-source", "ws", "wss"}
+var browserSchemes = []string{
+	"about",
+	"blob",
+	"chrome",
+	"data",
+	"file",
+	"filesystem",
+	"ftp",
+	"javascript",
+	"vbscript",
+	"view-source",
+	"ws",
+	"wss",
+}
 
 // checkRedirect admits https, http on loopback, and an application's own scheme.
 func checkRedirect(uri string) error {
@@ -40,7 +53,8 @@ func (c *registration) redirect(asked string) (uri string, ok bool) {
 	if asked == "" {
 		return c.RedirectURIs[0], len(c.RedirectURIs) == 1
 	}
-	return asked, checkRedirect(asked) == nil && slices.ContainsFunc(c.RedirectURIs, func(known string) bool { return portless(known) == portless(asked) })
+	return asked, checkRedirect(asked) == nil &&
+		slices.ContainsFunc(c.RedirectURIs, func(known string) bool { return portless(known) == portless(asked) })
 }
 
 // portless drops the port of a checked loopback URI, where a client listens on whichever is free.

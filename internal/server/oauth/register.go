@@ -61,7 +61,11 @@ func readJSON(body io.Reader, into any) error {
 func (s server) register(w http.ResponseWriter, r *http.Request) {
 	var c registration
 	if readJSON(r.Body, &c) != nil {
-		refuse(w, "invalid_client_metadata", fmt.Sprintf("the body must be a JSON object of at most %d bytes, with a list of redirect_uris", maxBodyBytes))
+		refuse(
+			w,
+			"invalid_client_metadata",
+			fmt.Sprintf("the body must be a JSON object of at most %d bytes, with a list of redirect_uris", maxBodyBytes),
+		)
 		return
 	}
 	if err := c.checkRedirects(); err != nil {

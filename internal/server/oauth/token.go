@@ -19,7 +19,11 @@ func readForm(w http.ResponseWriter, r *http.Request, required string) (form url
 	err := r.ParseForm()
 	switch name := repeated(r.PostForm); {
 	case err != nil || r.PostForm.Get(required) == "":
-		refuse(w, "invalid_request", fmt.Sprintf("the body must be application/x-www-form-urlencoded, hold %s, and have at most %d bytes", required, maxBodyBytes))
+		refuse(
+			w,
+			"invalid_request",
+			fmt.Sprintf("the body must be application/x-www-form-urlencoded, hold %s, and have at most %d bytes", required, maxBodyBytes),
+		)
 	case name != "":
 		refuse(w, "invalid_request", "the parameter "+name+" is given twice")
 	default:

@@ -20,7 +20,13 @@ type Endpoint struct {
 
 // New returns the endpoint of a server for one token.
 func New(baseURL string, token identity.NewToken) Endpoint {
-	return Endpoint{url: baseURL + "/mcp", authorization: "Bearer " + token.Secret, baseURL: baseURL, secret: token.Secret, inURL: token.InURL}
+	return Endpoint{
+		url:           baseURL + "/mcp",
+		authorization: "Bearer " + token.Secret,
+		baseURL:       baseURL,
+		secret:        token.Secret,
+		inURL:         token.InURL,
+	}
 }
 
 // A Snippet is a command to run, or the text of a file, for one client.
@@ -33,9 +39,26 @@ func (e Endpoint) Snippets() []Snippet {
 		{"Cursor, in ~/.cursor/mcp.json", e.file("mcpServers", `"url"`)},
 		{`VS Code, in the file that "MCP: Open User Configuration" opens`, e.file("servers", `"type": "http", "url"`)},
 		{"Windsurf, in ~/.codeium/windsurf/mcp_config.json", e.file("mcpServers", `"serverUrl"`)},
-		{"Codex, in ~/.codex/config.toml", fmt.Sprintf("[mcp_servers.fermata]\nurl = %q\nhttp_headers = { \"Authorization\" = %q }", e.url, e.authorization)},
-		{"Gemini CLI", fmt.Sprintf(`gemini mcp add --scope user --transport http --header "Authorization: %s" fermata %s`, e.authorization, ShellWord(e.url))},
-		{"A client that only starts commands", fmt.Sprintf(`{"mcpServers": {"fermata": {"command": "fermata", "args": ["mcp", "--server", %q], "env": {"FERMATA_TOKEN": %q}}}}`, e.baseURL, e.secret)},
+		{
+			"Codex, in ~/.codex/config.toml",
+			fmt.Sprintf("[mcp_servers.fermata]\nurl = %q\nhttp_headers = { \"Authorization\" = %q }", e.url, e.authorization),
+		},
+		{
+			"Gemini CLI",
+			fmt.Sprintf(
+				`gemini mcp add --scope user --transport http --header "Authorization: %s" fermata %s`,
+				e.authorization,
+				ShellWord(e.url),
+			),
+		},
+		{
+			"A client that only starts commands",
+			fmt.Sprintf(
+				`{"mcpServers": {"fermata": {"command": "fermata", "args": ["mcp", "--server", %q], "env": {"FERMATA_TOKEN": %q}}}}`,
+				e.baseURL,
+				e.secret,
+			),
+		},
 	}
 	if e.inURL {
 		snippets = append(snippets, Snippet{"A client that cannot send a header", e.url + "/token/" + e.secret})
