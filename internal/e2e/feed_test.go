@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"errors"
-	"net"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/fermata/fermata/internal/runs"
 	"github.com/fermata/fermata/internal/testkit/binary"
+	"github.com/fermata/fermata/internal/testkit/ports"
 )
 
 func TestANATSTokenSeesItsOwnRuleSetsUntilRevoked(t *testing.T) {
@@ -62,7 +62,9 @@ func TestTailGoesOnFromACursorAndAcrossARestart(t *testing.T) {
 
 func TestAnExternalNATSServerGetsWhatItMissed(t *testing.T) {
 	t.Parallel()
-	options := natsserver.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true, Authorization: "outside-secret"}
+	options := natsserver.Options{
+		Host: "127.0.0.1", Port: ports.Reserve(t, 1), JetStream: true, StoreDir: t.TempDir(), NoSigs: true, Authorization: "outside-secret",
+	}
 	startNATS := func() *natsserver.Server {
 		external, err := natsserver.NewServer(options.Clone())
 		noError(t, err)
@@ -72,7 +74,6 @@ func TestAnExternalNATSServerGetsWhatItMissed(t *testing.T) {
 		return external
 	}
 	external := startNATS()
-	options.Port = external.Addr().(*net.TCPAddr).Port
 	s := binary.Examples(t, "--nats-url", "nats://outside-secret@"+external.Addr().String())
 	feed := subscribeToEvents(t, external.ClientURL(), nats.Token("outside-secret"))
 	run := largeExpense(s)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/fermata/fermata/examples"
 	"github.com/fermata/fermata/internal/testkit/binary"
+	"github.com/fermata/fermata/internal/testkit/ports"
 )
 
 // CONTRIBUTING.md describes what these tests make of a page.
@@ -96,7 +96,7 @@ func TestManualCommandsRun(t *testing.T) {
 func runManualScript(t *testing.T, dir, commands string) {
 	prelude, err := os.ReadFile("testdata/manual.bash")
 	noError(t, err)
-	program, web, nats := binary.Path(t), unusedAddress(t), unusedAddress(t)
+	program, web, nats := binary.Path(t), ports.Address(t), ports.Address(t)
 	commands = strings.NewReplacer("127.0.0.1:8420", web, "127.0.0.1:8422", nats).Replace(commands)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
@@ -108,13 +108,6 @@ func runManualScript(t *testing.T, dir, commands string) {
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, output)
 	}
-}
-
-func unusedAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	noError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func noError(t *testing.T, err error) {

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/fermata/fermata/internal/testkit/ports"
 )
 
 func wantMetrics(r *rig, lines ...string) {
@@ -70,9 +72,7 @@ func TestMetricsAndLogsTellOfRoutesAndNeverOfLinks(t *testing.T) {
 }
 
 func TestRelayLagGrowsWhileNATSIsAway(t *testing.T) {
-	gone := httptest.NewServer(nil)
-	gone.Close()
-	r := newRig(t, func(c *Config, _ *limits) { c.NATSURL = "nats://" + gone.Listener.Addr().String() })
+	r := newRig(t, func(c *Config, _ *limits) { c.NATSURL = "nats://" + ports.Address(t) })
 	before, err := r.relay.Lag(t.Context())
 	must(t, err)
 	r.pause("")

@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/internal/base/relay"
 	"github.com/fermata/fermata/internal/server/broker"
 	"github.com/fermata/fermata/internal/testkit/logtest"
+	"github.com/fermata/fermata/internal/testkit/ports"
 )
 
 func TestRelaysInOrderAndResumesWithoutRepeats(t *testing.T) {
@@ -121,8 +121,8 @@ func TestCatchesUpAfterNATSWasAway(t *testing.T) {
 		t.Run(store, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
-			folder := t.TempDir()
-			port, stopNATS := r.startExternal(server.RANDOM_PORT, folder)
+			port, folder := ports.Reserve(t, 1), t.TempDir()
+			stopNATS := r.startExternal(port, folder)
 			nc, err := broker.Dial(fmt.Sprint("127.0.0.1:", port), quiet)
 			r.must(err)
 			t.Cleanup(nc.Close)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -83,7 +82,7 @@ func (r *rig) startBroker() {
 }
 
 // startExternal starts a server without rules, and points r.js at it.
-func (r *rig) startExternal(port int, folder string) (_ int, stop func()) {
+func (r *rig) startExternal(port int, folder string) (stop func()) {
 	s, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: port, NoSigs: true, JetStream: true, StoreDir: folder, JetStreamMaxStore: 1 << 40})
 	r.must(err)
 	s.Start()
@@ -97,7 +96,7 @@ func (r *rig) startExternal(port int, folder string) (_ int, stop func()) {
 	r.Cleanup(nc.Close)
 	r.js, err = jetstream.New(nc)
 	r.must(err)
-	return s.Addr().(*net.TCPAddr).Port, stop
+	return stop
 }
 
 func (r *rig) connect(token string) *nats.Conn {

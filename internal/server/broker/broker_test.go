@@ -16,6 +16,7 @@ import (
 
 	"github.com/fermata/fermata/internal/base/relay"
 	"github.com/fermata/fermata/internal/server/broker"
+	"github.com/fermata/fermata/internal/testkit/ports"
 )
 
 const patience = 30 * time.Second
@@ -202,10 +203,7 @@ func TestStartSaysWhyItCannot(t *testing.T) {
 }
 
 func TestDialWaitsForAServerThatIsDown(t *testing.T) {
-	b, own := start(t, "127.0.0.1:0", nil)
-	address := strings.TrimPrefix(b.URL(), "nats://")
-	own.Close()
-	b.Close()
+	address := ports.Address(t)
 	nc, err := broker.Dial("nats://secret-admin@"+address, secretless(t))
 	must(t, err)
 	defer nc.Close()

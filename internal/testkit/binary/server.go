@@ -10,9 +10,10 @@ import (
 	"testing"
 
 	"github.com/fermata/fermata/internal/server"
+	"github.com/fermata/fermata/internal/testkit/ports"
 )
 
-// Options add to a plain "fermata serve" on free loopback ports.
+// Options add to a plain "fermata serve" on reserved loopback ports.
 type Options struct {
 	// Dir is the data folder. The default is a new one.
 	Dir   string
@@ -36,7 +37,7 @@ func Serve(t testing.TB, options Options) *Server {
 	t.Helper()
 	options.Dir = cmp.Or(options.Dir, filepath.Join(t.TempDir(), "data"))
 	s := &Server{t: t, Options: options}
-	s.start("127.0.0.1:0", "127.0.0.1:0")
+	s.start(ports.Address(t), ports.Address(t))
 	return s
 }
 
