@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -33,24 +33,51 @@ const (
 
 func planted(marker string, n int) string { return fmt.Sprintf(`A&"%d %s/é+1`, n, marker) }
 
-var base64Stretch = regexp.MustCompile(`[A-Za-z0-9+/]{12,}`)
+// readings is a text and what its base64 decodes to, in lower case.
+type readings []byte
 
-// findMarker also finds one that is in upper case, reversed or in base64, and gives what surrounds it.
-func findMarker(text, marker string) string {
-	readings := []string{text}
-	for _, stretch := range base64Stretch.FindAllString(text, -1) {
+// readingsOf goes over megabytes, for which a regular expression is too slow.
+func readingsOf(text string) readings {
+	const shortestStretch = 12
+	outsideBase64 := func(c rune) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '+' && c != '/'
+	}
+	all, decoded := []byte(text), map[string]bool{}
+	for stretch := range strings.FieldsFuncSeq(text, outsideBase64) {
+		if len(stretch) < shortestStretch || decoded[stretch] {
+			continue
+		}
+		decoded[stretch] = true
 		for skip := range 4 {
-			decoded, _ := base64.RawStdEncoding.DecodeString(stretch[skip:])
-			readings = append(readings, strings.ToValidUTF8(string(decoded), "?"))
+			all, _ = base64.RawStdEncoding.AppendDecode(append(all, '\n'), []byte(stretch[skip:])) // a cut end loses only itself
 		}
 	}
-	text = strings.ToLower(strings.Join(readings, "\n"))
+	for i, c := range all {
+		if 'A' <= c && c <= 'Z' {
+			all[i] += 'a' - 'A'
+		}
+	}
+	return all
+}
+
+// find also finds a marker that is reversed, and gives what surrounds it.
+func (r readings) find(marker string) string {
 	reversed := []byte(marker)
 	slices.Reverse(reversed)
-	if i := max(strings.Index(text, marker), strings.Index(text, string(reversed))); i >= 0 {
-		return text[max(0, i-300):min(len(text), i+50)]
+	if i := max(bytes.Index(r, []byte(marker)), bytes.Index(r, reversed)); i >= 0 {
+		return strings.ToValidUTF8(string(r[max(0, i-300):min(len(r), i+50)]), "?")
 	}
 	return ""
+}
+
+func TestAMarkerIsFoundInEachDisguise(t *testing.T) {
+	value := planted(inSecretField, 1)
+	encoded := base64.StdEncoding.EncodeToString([]byte(value))
+	for _, text := range []string{value, strings.ToUpper(value), "zqdleifqz", encoded, "é a" + encoded, "ab" + encoded, "abc" + encoded} {
+		if seen := readingsOf(text); seen.find(inSecretField) == "" || seen.find(inServerSecret) != "" {
+			t.Errorf("%s is read as %q", text, seen)
+		}
+	}
 }
 
 // An author draws rule sets that pass values through every kind of action. The key shown is exposed
@@ -250,8 +277,9 @@ func TestNoReaderFindsAPlantedValue(t *testing.T) {
 		}
 		for who, private := range map[*reader]bool{api: true, console: true, starter: true, onlooker: false, feed: false} {
 			seen := who.seen.String()
+			read := readingsOf(seen)
 			for marker, allowed := range map[string]bool{inSecretField: false, inServerSecret: false, inUnexposedKey: private} {
-				if found := findMarker(seen, marker); found != "" && !allowed {
+				if found := read.find(marker); found != "" && !allowed {
 					t.Fatalf("seed %d: %s sees %s in\n%s\n\n%s", seed, who.name, marker, found, file.Content)
 				}
 			}
@@ -261,8 +289,9 @@ func TestNoReaderFindsAPlantedValue(t *testing.T) {
 			who.seen.Reset()
 		}
 	}
+	logged := readingsOf(r.log.String() + r.want(200, "GET", "/metrics", "").body)
 	for _, marker := range []string{inSecretField, inServerSecret, inUnexposedKey} {
-		if found := findMarker(r.log.String()+r.want(200, "GET", "/metrics", "").body, marker); found != "" {
+		if found := logged.find(marker); found != "" {
 			t.Errorf("the server's log or metrics hold %s: %s", marker, found)
 		}
 	}
