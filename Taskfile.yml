@@ -21,6 +21,16 @@ tasks:
     cmds:
       - go test ./... {{.CLI_ARGS}}
 
+  race:
+    desc: Run the tests of the engine, the log and MCP under the race detector
+    cmds:
+      - .ci/race {{.CLI_ARGS}}
+
+  soak:
+    desc: Run the long tests that "task test" skips, or the one named after --
+    cmds:
+      - .ci/soak {{.CLI_ARGS}}
+
   bench:
     desc: Run the Go benchmarks, then measure the approval cycle
     cmds:
@@ -42,7 +52,7 @@ tasks:
   torture:
     desc: Kill the server 1,000 times under load, and check that nothing was lost
     cmds:
-      - go test ./internal/e2e -run Torture -count 1 -timeout 30m -v -kills 1000 {{.CLI_ARGS}}
+      - .ci/soak TestTortureAtLength {{.CLI_ARGS}}
 
   cluster:
     desc: Run three NATS servers and three nodes on loopback, with their data in .cluster
@@ -53,7 +63,7 @@ tasks:
   cluster:faults:
     desc: Kill and cut off nodes and NATS servers under load, and check that nothing was lost
     cmds:
-      - go test ./internal/e2e -run ClusterFaults -count 1 -timeout 30m -v -rounds 5 {{.CLI_ARGS}}
+      - .ci/soak TestClusterFaults -rounds 5 {{.CLI_ARGS}}
 
   build:
     desc: Build bin/fermata

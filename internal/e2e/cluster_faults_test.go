@@ -18,6 +18,7 @@ import (
 	"github.com/fermata/fermata/internal/base/cluster"
 	"github.com/fermata/fermata/internal/base/relay"
 	"github.com/fermata/fermata/internal/surface/client"
+	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/internal/testkit/binary"
 	"github.com/fermata/fermata/internal/testkit/natsnet"
 	"github.com/fermata/fermata/internal/upkeep"
@@ -40,6 +41,7 @@ type faultyCluster struct {
 // TestClusterFaults kills and cuts off nodes and NATS servers under load, and then audits the
 // cluster as [TestTorture] does one server. It reports how long each takeover took.
 func TestClusterFaults(t *testing.T) {
+	testkit.Soak(t)
 	c := &faultyCluster{t: t, servers: natsnet.Start(t, 3), load: newTortureLoad(t)}
 	for i := range c.nodes {
 		c.startNode(i, "")

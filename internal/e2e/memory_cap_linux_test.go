@@ -20,6 +20,7 @@ import (
 
 	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/internal/runs"
+	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/internal/testkit/binary"
 )
 
@@ -100,13 +101,14 @@ func inParallel(n, atOnce int, f func()) {
 func denseJSON(size int) string { return "[" + strings.Repeat(`{"":0},`, size/7-20) + "0]" }
 
 func TestTheMemoryCapEndsAServerThatPassesIt(t *testing.T) {
-	t.Parallel()
+	testkit.Soak(t)
 	s := serveCapped(t, 16<<20)
 	inParallel(8, 1, func() { s.post(s.greedy, "/api/v1/rulesets/approval/runs", `{"inputs":{"a":`+denseJSON(700<<10)+`}}`) })
 	s.Await("out of memory|cannot allocate memory|pthread_create failed|failed to create new OS thread")
 }
 
 func TestOneCallerCannotStopTheOthersUnderAMemoryCap(t *testing.T) {
+	testkit.Soak(t)
 	s := serveCapped(t, 1<<30)
 	for _, load := range []struct {
 		name string

@@ -56,6 +56,7 @@ func connectThroughOAuth(t *testing.T, s *binary.Server, client node.Package, en
 }
 
 func TestOAuthClientFinishesAPausedRun(t *testing.T) {
+	t.Parallel()
 	s := binary.Examples(t)
 	if token := connectThroughOAuth(t, s, node.Client, s.URL+"/mcp"); token.Name != "TypeScript client" {
 		t.Errorf("the authorization is named %q", token.Name)
@@ -63,6 +64,7 @@ func TestOAuthClientFinishesAPausedRun(t *testing.T) {
 }
 
 func TestOAuthForAGroupBehindAProxyThatForwardsOnlyItsPath(t *testing.T) {
+	t.Parallel()
 	mux := http.NewServeMux()
 	proxy := httptest.NewServer(mux)
 	t.Cleanup(proxy.Close)
@@ -76,6 +78,7 @@ func TestOAuthForAGroupBehindAProxyThatForwardsOnlyItsPath(t *testing.T) {
 }
 
 func TestOAuthReadsAMetadataDocumentFromAnAllowedHost(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("skipped: only on Linux does SSL_CERT_FILE make the server trust the test's site")
 	}
@@ -94,6 +97,7 @@ func TestOAuthReadsAMetadataDocumentFromAnAllowedHost(t *testing.T) {
 }
 
 func TestOAuthIsServedOnlyWhileMCPIsOn(t *testing.T) {
+	t.Parallel()
 	s := binary.Serve(t, binary.Options{})
 	expect := func(served bool) {
 		t.Helper()

@@ -9,6 +9,7 @@ import (
 )
 
 func TestEveryLineOfTheJSONLogIsJSON(t *testing.T) {
+	t.Parallel()
 	s := binary.Examples(t, "--log-format", "JSON", "--log-level", "Debug")
 	s.Run("runs", "list")
 	s.Await(`"msg":"request","method":"GET","route":"/api/v1/runs","status":200`)
@@ -21,6 +22,7 @@ func TestEveryLineOfTheJSONLogIsJSON(t *testing.T) {
 }
 
 func TestServeNamesABadOperatingFlag(t *testing.T) {
+	t.Parallel()
 	for flags, want := range map[string]string{
 		"--log-format xml":                 "--log-format must be text or json",
 		"--log-level loud":                 "--log-level must be",

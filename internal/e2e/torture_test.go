@@ -11,24 +11,35 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fermata/fermata/internal/surface/client"
+	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/internal/testkit/binary"
 )
 
 var (
-	tortureKills = flag.Int("kills", 10, "how often TestTorture kills the server under load")
-	tortureSeed  = flag.Uint64("seed", 1, "chooses the moments of TestTorture's kills")
+	tortureKills = flag.Int("kills", 1000, "how often TestTortureAtLength kills the server under load")
+	tortureSeed  = flag.Uint64("seed", 1, "chooses the moments of the torture's kills")
 )
 
-// TestTorture kills the server under load, again and again. What was acknowledged
-// is never sent again, so a retry cannot hide its loss.
 func TestTorture(t *testing.T) {
+	t.Parallel()
+	torture(t, 10)
+}
+
+func TestTortureAtLength(t *testing.T) {
+	testkit.Soak(t)
+	torture(t, *tortureKills)
+}
+
+// torture kills the server under load, again and again. What was acknowledged
+// is never sent again, so a retry cannot hide its loss.
+func torture(t *testing.T, kills int) {
 	random := rand.New(rand.NewPCG(*tortureSeed, 0))
 	options := binary.Options{
 		Dir:   filepath.Join(t.TempDir(), "data"),
 		Flags: []string{"--rules", binary.InRepository("internal/e2e/testdata/torture")},
 	}
 	load, began := newTortureLoad(t), time.Now()
-	for kill := 1; kill <= *tortureKills && !t.Failed(); kill++ {
+	for kill := 1; kill <= kills && !t.Failed(); kill++ {
 		s := binary.Serve(t, options)
 		load.untilKilled(operatorOf(s), 1+random.IntN(60), s.Kill)
 		noErrorsLogged(t, s)
@@ -56,7 +67,7 @@ func TestTorture(t *testing.T) {
 	}
 	t.Log(s.Run("verify")) // it compares the views with ones rebuilt from the log
 	t.Logf("%d kills cut off %d calls; checked %d acknowledged calls, %d runs and %d messages in %v",
-		*tortureKills, load.interrupted, load.acknowledged, len(runs), messages, time.Since(began).Round(time.Millisecond))
+		kills, load.interrupted, load.acknowledged, len(runs), messages, time.Since(began).Round(time.Millisecond))
 }
 
 func feedOf(t *testing.T, s *binary.Server) *nats.Conn {

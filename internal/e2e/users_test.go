@@ -13,6 +13,7 @@ import (
 )
 
 func TestAccountsFromFirstRunToRemoval(t *testing.T) {
+	t.Parallel()
 	s := binary.Serve(t, binary.Options{})
 	jar, err := cookiejar.New(nil)
 	noError(t, err)

@@ -1,6 +1,7 @@
 package services_test
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"flag"
@@ -8,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,21 +19,42 @@ import (
 	"github.com/fermata/fermata/internal/base/cluster"
 	"github.com/fermata/fermata/internal/datadir"
 	"github.com/fermata/fermata/internal/services"
+	"github.com/fermata/fermata/internal/testkit"
 	"github.com/fermata/fermata/internal/testkit/natsnet"
 )
 
 var clusterURL = flag.String("cluster", "", "run the suite on the three NATS servers at this URL, whose Fermata log it deletes")
 
 func TestTheSuitePassesOnThreeReplicas(t *testing.T) {
-	if *clusterURL != "" {
-		return
-	}
+	testkit.Soak(t)
 	servers := natsnet.Start(t, 3)
-	suite := exec.CommandContext(t.Context(), os.Args[0], "-cluster", servers.Clients().URL(), "-test.timeout", "8m")
-	if output, err := suite.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
+	// The tests share the servers' one log, so they take turns.
+	suite := exec.CommandContext(t.Context(), os.Args[0], "-cluster", servers.Clients().URL(),
+		"-test.v", "-test.parallel", "1", "-test.timeout", "20m", "-test.skip", t.Name())
+	output, err := suite.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, routineLine.ReplaceAll(output, nil))
+	}
+	if skipped := skipLine.FindAll(output, -1); skipped != nil {
+		t.Errorf("tests were skipped: %s", skipped)
+	}
+	founded := bytes.Count(output, []byte(foundedNote))
+	if t.Logf("the tests founded %d clusters", founded); founded < fewestClusters {
+		t.Errorf("want at least %d", fewestClusters)
 	}
 }
+
+const (
+	// foundedNote is logged by each test that runs on the cluster.
+	foundedNote = "founded a cluster for this test"
+	// fewestClusters is somewhat under the number of those tests.
+	fewestClusters = 100
+)
+
+var (
+	skipLine    = regexp.MustCompile(`--- SKIP: \S+`)
+	routineLine = regexp.MustCompile(`(?m)^(=== (RUN|PAUSE|CONT) | *--- PASS: |.*` + foundedNote + `).*\n`)
+)
 
 // A site lets engines on a fake clock use a real cluster. Calls that reach the network are made
 // outside their bubble, whose time stands still meanwhile.
@@ -50,6 +73,7 @@ func newSite(t *testing.T) *site {
 	s := &site{calls: make(chan chan func())}
 	s.config = cluster.Config{Conn: natsnet.Dial(t, *clusterURL), Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}
 	natsnet.DeleteLog(t, s.config.Conn)
+	t.Log(foundedNote)
 	ended := make(chan struct{})
 	t.Cleanup(func() { close(ended) })
 	go func() {

@@ -134,8 +134,10 @@ func (a apart) Append(ctx context.Context, c eventlog.Commit) error { return a.w
 func (a apart) Close() error                                        { return cmp.Or(a.writer.Close(), a.Log.Close()) }
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	for _, replicas := range []int{1, 3} {
 		t.Run(fmt.Sprint(replicas, " replicas"), func(t *testing.T) {
+			t.Parallel()
 			s := newSite(t, replicas)
 			logtest.Conform(t, func(t *testing.T, index eventlog.Index) eventlog.Log {
 				natsnet.DeleteLog(t, s.config.Conn)
@@ -150,6 +152,7 @@ func TestConformance(t *testing.T) {
 }
 
 func TestEveryCopyEndsTheSameWhateverItMissedOfErasures(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, 3)
 	paths := []string{s.newPath(), s.newPath(), s.newPath()}
 	steady, absent := s.open(paths[0]), s.open(paths[1])
@@ -182,6 +185,7 @@ func TestEveryCopyEndsTheSameWhateverItMissedOfErasures(t *testing.T) {
 }
 
 func TestANodeChecksTheStreamAtStart(t *testing.T) {
+	t.Parallel()
 	s, path := newSite(t, 1), ""
 	s.config.Replicas = 3
 	s.refuses(s.newPath(), "stands alone")
@@ -222,6 +226,7 @@ func TestANodeChecksTheStreamAtStart(t *testing.T) {
 }
 
 func TestANodeStopsWithItsCopyIntactWhenCommitsAreLost(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, 1)
 	for name, lose := range map[string]func(held []eventlog.Commit) error{
 		"one message": func(held []eventlog.Commit) error { return s.stream().DeleteMsg(s.ctx, uint64(held[1].Position)) },
@@ -253,6 +258,7 @@ func TestANodeStopsWithItsCopyIntactWhenCommitsAreLost(t *testing.T) {
 }
 
 func TestANodeNoticesAStreamThatWasSetBack(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, 1)
 	server, path, earlier := s.Servers[0], s.newPath(), t.TempDir()
 	log := s.open(path)
@@ -276,6 +282,7 @@ func TestANodeNoticesAStreamThatWasSetBack(t *testing.T) {
 }
 
 func TestANodeThatIsCutOffLosesItsLeaseAndSettlesItsAppend(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, 1)
 	other, links := s.open(s.newPath()), s.OwnLinks()
 	s.config.Conn = natsnet.Dial(t, links.URL())

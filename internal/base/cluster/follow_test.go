@@ -10,6 +10,7 @@ import (
 )
 
 func TestAFollowerGetsFromTheStreamWhatIsDamagedInTheCopy(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, 1)
 	path, hit := s.newPath(), newCommit("a", 1)
 	hit.Summary = []byte("QJXZVKWB")

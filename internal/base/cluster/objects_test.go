@@ -15,6 +15,7 @@ import (
 )
 
 func TestManyLargeDownloadsDoNotCostANodeItsConnection(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, 1)
 	log := s.open(s.newPath())
 	check(t, log.PutObject(s.ctx, "large", bytes.NewReader(make([]byte, 40<<20))))
@@ -33,6 +34,7 @@ func TestManyLargeDownloadsDoNotCostANodeItsConnection(t *testing.T) {
 }
 
 func TestWhatACutUploadLeavesIsListedAndDeleted(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, 1)
 	log := s.open(s.newPath())
 	js, err := jetstream.New(s.config.Conn)
