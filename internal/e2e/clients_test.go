@@ -36,7 +36,7 @@ func outputsOf(t *testing.T, run runs.Result) string {
 func same[T comparable](t *testing.T, got, want T) {
 	t.Helper()
 	if got != want {
-		t.Errorf("got %v, want %v", got, want)
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 

@@ -110,7 +110,8 @@ func TestTheAnswerOfAnErasedLinkedRunIsInNoFeedBackupOrFile(t *testing.T) {
 
 	s.Run("runs", "erase", erased)
 	shown := fmt.Sprint(feedUpToNow(t, s), s.Run("runs", "log", first, "--json"))
-	same(t, [2]int{strings.Count(shown, privateWord), strings.Count(shown, `"kept"`)}, [2]int{0, 2})
+	same(t, strings.Count(shown, privateWord), 0)
+	same(t, strings.Count(shown, `"kept"`), 2)
 	backup, restored := filepath.Join(t.TempDir(), "backup"), t.TempDir()
 	s.Run("backup", backup)
 	s.Run("restore", backup, "--data", restored)

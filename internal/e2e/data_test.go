@@ -174,5 +174,7 @@ func TestAStalledBackupHoldsUpNothingAndStaysWhole(t *testing.T) {
 	largeExpense(s)
 	restored, err := upkeep.Restore(t.Context(), t.TempDir(), backup, upkeep.RestoreOptions{})
 	noError(t, err)
-	same(t, [3]int{restored.Runs, restored.Files, len(restored.DamagedFiles)}, [3]int{1, 2, 0})
+	same(t, restored.Runs, 1)
+	same(t, restored.Files, 2)
+	same(t, len(restored.DamagedFiles), 0)
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -98,7 +97,8 @@ func TestASubjectStartsRunsBeforeAndAfterItHasAStream(t *testing.T) {
 	same(t, strings.Contains(s.Log(), "confidential"), false)
 	consumer, err := stream.Consumer(t.Context(), name)
 	noError(t, err)
-	same(t, fmt.Sprint(consumer.CachedInfo().NumAckPending, consumer.CachedInfo().NumRedelivered), "0 0")
+	same(t, consumer.CachedInfo().NumAckPending, 0)
+	same(t, consumer.CachedInfo().NumRedelivered, 0)
 
 	removed, err := desk.Conn().SubscribeSync("$JS.EVENT.ADVISORY.CONSUMER.DELETED.ORDERS." + name)
 	noError(t, err)

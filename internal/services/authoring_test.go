@@ -24,14 +24,17 @@ func TestADraftStoresNothingAndReachesOnlyItsAuthorsScope(t *testing.T) {
 		}
 		problems, tests, err := r.Review.Check(r.ctx, author, sourceFiles(calling("mine"))...)
 		r.check(err)
-		r.same([]int{len(problems), len(tests[0].Failures), len(tests[1].Failures)}, []int{0, 0, 1})
+		r.same(len(problems), 0)
+		r.same(len(tests[0].Failures), 0)
+		r.same(len(tests[1].Failures), 1)
 		r.refused(fault.InvalidRuleset, errOf(r.Review.Evaluate(r.ctx, author, "", sourceFiles(calling("theirs")), dryrun.Scenario{})))
 		r.refused(fault.NotFound, errOf(r.Review.Evaluate(r.ctx, author, "theirs", nil, dryrun.Scenario{})))
 
 		peek := `{name: peek, outputs: {v: {}}, rules: [{do: [{set: {v: "{{ vars.V }}"}}]}]}`
 		outcome, err := r.Review.Evaluate(r.ctx, author, "", sourceFiles(peek), dryrun.Scenario{})
 		r.check(err)
-		r.same([]any{outcome.Status, len(r.commits())}, []any{runs.Failed, before})
+		r.same(outcome.Status, runs.Failed)
+		r.same(len(r.commits()), before)
 	}, func(c *services.Config) { c.Vars = map[string]string{"V": "the server's"} })
 }
 

@@ -55,13 +55,15 @@ func TestACallJoinsOneWhoseReplyWasLostOnceWithinFiveMinutes(t *testing.T) {
 	asCaller(t, func(c caller) {
 		lost := c.pays("a", false)
 		other := caller{c.rig, c.agent(access.Grant{AllRulesets: true})}
-		c.same([]bool{other.pays("a", true) == lost, c.pays("b", true) == lost}, []bool{false, false})
+		c.same(other.pays("a", true) == lost, false)
+		c.same(c.pays("b", true) == lost, false)
 		c.pass(4 * time.Minute)
 		c.same(c.pays("a", false), lost)
 		c.restart(4 * time.Minute)
 		c.same(c.pays("a", true), lost)
 		again := c.pays("a", true)
-		c.same([]bool{again == lost, c.pays("a", true) == again}, []bool{false, false})
+		c.same(again == lost, false)
+		c.same(c.pays("a", true) == again, false)
 
 		lost = c.pays("a", false)
 		c.pass(5*time.Minute + time.Second)
@@ -93,11 +95,14 @@ func TestACallJoinsOneThatACrashLeftWithoutAReply(t *testing.T) {
 		c.answer(sudden, nil)
 		c.crash(time.Minute)
 
-		c.same([]string{c.pays("slow", true), c.pays("sudden", true)}, []string{slow.RunID, sudden.RunID})
-		c.same([]bool{c.pays("replied", true) == replied, c.pays("slow", true) == slow.RunID}, []bool{false, false})
+		c.same(c.pays("slow", true), slow.RunID)
+		c.same(c.pays("sudden", true), sudden.RunID)
+		c.same(c.pays("replied", true) == replied, false)
+		c.same(c.pays("slow", true) == slow.RunID, false)
 		resent, _ := c.send("late", c.pay)
 		c.crash(0)
-		c.same([]string{resent.RunID, c.pays("late", true)}, []string{late.RunID, late.RunID})
+		c.same(resent.RunID, late.RunID)
+		c.same(c.pays("late", true), late.RunID)
 
 		tooOld, _ := c.send("too old", c.pay)
 		c.crash(5*time.Minute + time.Second)
@@ -121,7 +126,8 @@ func TestAResentAnswerOrActionCountsOnce(t *testing.T) {
 			call.End(true)
 			third, call := c.send(request, do)
 			call.End(true)
-			c.same([]any{request, second.RunID == first.RunID, third.RunID == first.RunID}, []any{request, true, false})
+			c.sameFor(request, second.RunID, first.RunID)
+			c.sameFor(request, third.RunID == first.RunID, false)
 		}
 	})
 }

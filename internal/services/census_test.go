@@ -43,6 +43,7 @@ func crowdedEngine(tb testing.TB, n int, summaries ...runs.Summary) *All {
 }
 
 func TestCensusCountsAcrossGroupsAndStretches(t *testing.T) {
+	t.Parallel()
 	const n = console.CensusStretch/3 + 1
 	e := crowdedEngine(t, n,
 		runs.Summary{Ruleset: "a", Status: run.StatusCompleted},

@@ -25,6 +25,8 @@ rules: [{do: [{human: {fields: {note: {}}, into: answer, max_uses: 2}}, {call: {
 		paused := r.expect(runs.Result{RunID: page.Runs[0].RunID}, runs.Paused)
 		r.answer(paused, values{"note": "first"})
 		r.answer(paused, values{"note": "second"})
-		r.same([]any{far.calls[0].Hops, far.calls[1].Hops, far.calls[0].RunID == far.calls[1].RunID}, []any{8, 8, false})
+		r.same(far.calls[0].Hops, 8)
+		r.same(far.calls[1].Hops, 8)
+		r.same(far.calls[0].RunID == far.calls[1].RunID, false)
 	})
 }

@@ -21,7 +21,7 @@ import (
 // onTwoNodes is part of the suite that [TestTheSuitePassesOnThreeReplicas] runs. Both nodes have far's action, call.
 func onTwoNodes(t *testing.T, test func(a, b *rig, far *remote)) {
 	if *clusterURL == "" {
-		t.Skip("runs with -cluster")
+		t.Skip("skipped: part of the soak TestTheSuitePassesOnThreeReplicas")
 	}
 	site, far := newSite(t), new(remote)
 	withCall := func(c *services.Config) {
@@ -50,7 +50,9 @@ func TestALongEffectStaysWithItsNode(t *testing.T) {
 		})
 		ended, err := b.Runs.Run(b.ctx, operator, a.startCalls().RunID, 50*time.Second)
 		b.check(err)
-		b.same([]any{ended.Status, len(far.calls), time.Since(far.times[0])}, []any{runs.Completed, 1, 40 * time.Second})
+		b.same(ended.Status, runs.Completed)
+		b.same(len(far.calls), 1)
+		b.same(time.Since(far.times[0]), 40*time.Second)
 	})
 }
 
@@ -69,7 +71,9 @@ func TestAnotherNodeTakesOverAnEffectAndTheLateResultIsRefused(t *testing.T) {
 		a.refuseAppends(func(eventlog.Commit) error { return nil })
 		a.pass(time.Minute)
 		calls, keys := far.heard()
-		a.same([]any{a.expect(run, runs.Completed).Outputs, calls, keys}, []any{values{"got": 2}, []string{"0s:", "9s:"}, 1})
+		a.same(a.expect(run, runs.Completed).Outputs, values{"got": 2})
+		a.same(calls, []string{"0s:", "9s:"})
+		a.same(keys, 1)
 	})
 }
 

@@ -67,7 +67,8 @@ func TestACommitIsRefusedOnceAnotherNodeHasRemovedItsContent(t *testing.T) {
 		a.justBefore(ofType("content.used"), func() { b.erase(b.start("filing", inlinePaper("gone"))) })
 		upload := a.uploadPaper("gone")
 		a.refused(fault.Unavailable, errOf(a.Runs.Start(a.ctx, operator, runs.StartRequest{Ruleset: "filing", Inputs: upload})))
-		a.same([]any{a.runsLeft(), a.onDisk("gone")}, []any{nil, nil})
+		a.same(a.runsLeft(), nil)
+		a.same(a.onDisk("gone"), nil)
 		a.same(a.start("plain", upload).Status, runs.Completed) // where it is no file
 	})
 }
@@ -107,7 +108,8 @@ func TestTwoNodesThatStoreOneContentLeaveOneObject(t *testing.T) {
 
 		a.justBefore(ofType("content.stored"), func() { b.erase(b.start("filing", inlinePaper("twice"))) })
 		run := a.start("filing", inlinePaper("twice"))
-		a.same([]any{a.attachedPaper(run), a.objects()}, []any{"twice", []string{"twice"}})
+		a.same(a.attachedPaper(run), "twice")
+		a.same(a.objects(), []string{"twice"})
 	})
 }
 

@@ -41,7 +41,9 @@ func TestACycleIsTwoCommits(t *testing.T) {
 		}
 		r.restart(0)
 		done := r.answer(paused, sayYes)
-		r.same([]any{done.RunID, done.Status, done.Outputs["said"]}, []any{paused.RunID, runs.Completed, "yes"})
+		r.same(done.RunID, paused.RunID)
+		r.same(done.Status, runs.Completed)
+		r.same(done.Outputs["said"], "yes")
 		r.restart(0)
 		r.same(r.expect(done, runs.Completed), done)
 		r.same(len(r.commits()), before+2)

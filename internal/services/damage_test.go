@@ -32,6 +32,7 @@ func TestADamagedRunIsNeverServedAndHarmsNoOther(t *testing.T) {
 	r.refused(fault.Internal, errOf(r.Runs.Start(r.ctx, operator, request)))
 	listed, err := r.Runs.Forms(r.ctx, operator, journal.Page{})
 	r.check(err)
-	r.same([]any{len(listed.Forms), listed.Forms[0].RunID}, []any{1, sound.RunID})
+	r.same(len(listed.Forms), 1)
+	r.same(listed.Forms[0].RunID, sound.RunID)
 	r.same(r.answer(sound, sayYes).Status, runs.Completed)
 }

@@ -190,6 +190,7 @@ func TestNoRunIsLeftWithoutItsFileByARivalsErasure(t *testing.T) {
 }
 
 func TestRetentionCountsFromARunsEnd(t *testing.T) {
+	t.Parallel()
 	onBothLogs(t, func(_ *testing.T, r *rig) {
 		r.publish(askSource, filingSource)
 		r.tidy(2 * oneDay)
@@ -202,7 +203,8 @@ func TestRetentionCountsFromARunsEnd(t *testing.T) {
 		r.same(r.onDisk("early"), []string{"early"})
 		r.answer(slow, sayYes)
 		r.pass(2 * time.Hour)
-		r.same([]any{r.runsLeft(), r.onDisk("early")}, []any{[]string{shared.RunID, open.RunID, slow.RunID}, nil})
+		r.same(r.runsLeft(), []string{shared.RunID, open.RunID, slow.RunID})
+		r.same(r.onDisk("early"), nil)
 		r.pass(2 * oneDay)
 		r.same(r.runsLeft(), []string{shared.RunID, open.RunID})
 	})
@@ -221,6 +223,7 @@ func TestContentsThatNothingUsesAreCollected(t *testing.T) {
 		r.pass(oneDay - time.Hour)
 		r.same(r.onDisk(all...), all[:3])
 		r.pass(8 * time.Hour)
-		r.same([]any{r.onDisk(all...), r.attachedPaper(run)}, []any{all[:2], "used"})
+		r.same(r.onDisk(all...), all[:2])
+		r.same(r.attachedPaper(run), "used")
 	})
 }

@@ -19,7 +19,8 @@ func TestTheFirstRunForgetsTheAnswerOfAnErasedLinkedRun(t *testing.T) {
 		r.erase(erased)
 		for range 2 {
 			shown := r.json(r.events(operator, first))
-			r.same([]bool{strings.Contains(shown, "private"), strings.Contains(shown, "kept")}, []bool{false, true})
+			r.same(strings.Contains(shown, "private"), false)
+			r.same(strings.Contains(shown, "kept"), true)
 			r.same(r.onDisk("first", "private", "kept"), []string{"first", "kept"})
 			r.restart(0)
 		}

@@ -47,6 +47,7 @@ func (r *rig) calls(far *remote) int {
 }
 
 func TestOneTokensSlowEffectsLeaveRoomForOthers(t *testing.T) {
+	t.Parallel()
 	withRemote(t, func(_ *testing.T, r *rig, far *remote) {
 		answer, greedy := far.silentUntil(), r.agent(access.Grant{AllRulesets: true})
 		for i, want := range []int{1024, 1792, 2048, 2048} { // of 4,096: a quarter of what is left for each, and half for all
@@ -65,6 +66,7 @@ func TestOneTokensSlowEffectsLeaveRoomForOthers(t *testing.T) {
 }
 
 func TestRunsWaitInLineForTheirHostAndHoldNothingElse(t *testing.T) {
+	t.Parallel()
 	withRemote(t, func(_ *testing.T, r *rig, far *remote) {
 		r.config.Actions[0].Destination = func(call effect.Call) (string, int) { return expr.Text(call.Params["text"]), 4 }
 		r.restart(0)

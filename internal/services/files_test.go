@@ -70,7 +70,8 @@ func TestFilesStayInsideTheirGrant(t *testing.T) {
 		for kind, want := range map[files.FileKind]string{files.Storage: "in/a", files.Context: "mine/a"} {
 			page, err := r.Files.List(r.ctx, p, kind, "", journal.Page{Limit: 1})
 			r.check(err)
-			r.same([]any{page.Files[0].Path, page.NextCursor}, []any{want, ""})
+			r.same(page.Files[0].Path, want)
+			r.same(page.NextCursor, "")
 		}
 	})
 }
@@ -143,7 +144,8 @@ rules:
 		paused := r.start("claim", values{"draft": values{"name": "draft.txt", "content": "draft"}})
 		upload, err := r.Runs.Upload(r.ctx, linkHolder, paused.Form.URL, `C:\scans\taxi.pdf`, "", strings.NewReader("uploaded"))
 		r.check(err)
-		r.same([]any{upload["name"], upload["type"]}, []any{"taxi.pdf", "application/pdf"})
+		r.same(upload["name"], "taxi.pdf")
+		r.same(upload["type"], "application/pdf")
 		unproven, inline := maps.Clone(upload), values{"name": "bus.png", "content_base64": "aW5saW5l"}
 		delete(unproven, "receipt")
 

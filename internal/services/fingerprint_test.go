@@ -55,7 +55,8 @@ func TestAnIssuesFingerprintIsKeyedAndStoredPlain(t *testing.T) {
 		s.check(err)
 		report, err := scanner.Scan(s.ctx, []scan.File{{Path: "sign.py", Content: []byte(weakSource)}}, nil)
 		s.check(err)
-		s.same([]string{report.Findings[0].Fingerprint, s.issues("all")[0].Fingerprint}, []string{outcome.Findings[0].Fingerprint, outcome.Findings[0].Fingerprint})
+		s.same(report.Findings[0].Fingerprint, outcome.Findings[0].Fingerprint)
+		s.same(s.issues("all")[0].Fingerprint, outcome.Findings[0].Fingerprint)
 		if shown := s.json([]any{outcome, report, s.issues("all")}); strings.Contains(shown, plain) {
 			t.Errorf("a reader is shown %s in %s", plain, shown)
 		}

@@ -85,7 +85,9 @@ func resumeFixture(t *testing.T, base string) {
 	// This also fails if the index has changed and viewLayout has not.
 	restored, err := upkeep.Restore(r.ctx, dir, stored, upkeep.RestoreOptions{})
 	r.check(err)
-	r.same([]int{len(restored.Links), len(restored.Tokens), len(restored.DamagedFiles)}, []int{3, 1, 0})
+	r.same(len(restored.Links), 3)
+	r.same(len(restored.Tokens), 1)
+	r.same(len(restored.DamagedFiles), 0)
 	r.All, err = services.Open(r.ctx, services.Config{Dir: dir})
 	r.check(err)
 	defer r.Close()
@@ -101,11 +103,13 @@ func resumeFixture(t *testing.T, base string) {
 	r.check(err)
 	r.refused(fault.KeyReused, errOf(r.Runs.Start(r.ctx, agent, runs.StartRequest{Ruleset: "nested", IdempotencyKey: "once"})))
 	r.check(errOf(answer(agent, "nested", values{"part": 0.5})))
-	r.same([]any{r.expect(run("nested"), runs.Completed).Outputs, r.attachedPaper(run("nested"))}, []any{values{"paid": 450.05}, "a receipt"})
+	r.same(r.expect(run("nested"), runs.Completed).Outputs, values{"paid": 450.05})
+	r.same(r.attachedPaper(run("nested")), "a receipt")
 
 	last, err := answer(operator, "shared", values{"word": "third"})
 	r.check(err)
-	r.same([]any{last.Outputs["said"], r.expect(run("linked"), runs.Completed).Outputs["said"]}, []string{"third", "second"})
+	r.same(last.Outputs["said"], "third")
+	r.same(r.expect(run("linked"), runs.Completed).Outputs["said"], "second")
 	r.refused(fault.UsedUp, errOf(answer(operator, "shared", sayYes)))
 
 	r.same(r.start("assigned", nil).RunID, f.Runs["assigned"])

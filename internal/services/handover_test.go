@@ -104,7 +104,8 @@ func TestAnAdministratorReassignsAnyForm(t *testing.T) {
 		}
 		form, err := r.Runs.Reassign(r.ctx, operator, run.RunID, []string{"Role:Legal"})
 		r.check(err)
-		r.same([]any{form.WaitingFor, form.Notified}, []any{[]string{"role:legal"}, true})
+		r.same(form.WaitingFor, []string{"role:legal"})
+		r.same(form.Notified, true)
 		r.heard(far, "0s:ann+bob 0s:cy", 2)
 		r.restart(time.Minute)
 		r.refused(fault.NotAssignee, r.vote(bob, run, true))
@@ -115,7 +116,8 @@ func TestAnAdministratorReassignsAnyForm(t *testing.T) {
 		for name, answer := range map[string]values{"open": nil, "gated": {"decision": "accept", "reason": "Known."}} {
 			run = r.start(name, nil)
 			form, err = r.Runs.Reassign(r.ctx, operator, run.Form.URL, []string{bob.Email})
-			r.same([]any{form.Notified, err}, []any{false, nil})
+			r.check(err)
+			r.same(form.Notified, false)
 			r.refused(fault.SignInRequired, errOf(r.submit(linkHolder, run, answer)))
 			r.check(errOf(r.submit(bob, run, answer)))
 			r.expect(run, runs.Completed)

@@ -99,7 +99,9 @@ func TestARestoreBringsNothingBackToLifeByItself(t *testing.T) {
 		r.check(r.Identity.RemoveUser(r.ctx, operator, kimsAddress))
 
 		restored := r.restore(backup, upkeep.RestoreOptions{})
-		r.same([]int{len(restored.Users), len(restored.Tokens), len(restored.Links)}, []int{1, 1, 2})
+		r.same(len(restored.Users), 1)
+		r.same(len(restored.Tokens), 1)
+		r.same(len(restored.Links), 2)
 		for _, err := range []error{
 			errOf(r.Identity.Authenticate(r.ctx, token.Secret)), errOf(r.Identity.AuthenticateSession(r.ctx, session)),
 			errOf(r.Identity.SignIn(r.ctx, kimsAddress, kimsPassword)), errOf(r.Identity.SignInVerified(r.ctx, kimsAddress)),
@@ -114,7 +116,8 @@ func TestARestoreBringsNothingBackToLifeByItself(t *testing.T) {
 		r.refused(fault.Unauthorized, errOf(r.Identity.SignIn(r.ctx, kimsAddress, "wrong")))
 		r.refused(fault.NotFound, errOf(r.Runs.Form(r.ctx, linkHolder, callback)))
 		setUp, err := r.Identity.SetUpLink(r.ctx)
-		r.same([]any{setUp, err}, []any{"", nil})
+		r.check(err)
+		r.same(setUp, "")
 
 		r.refused(fault.Forbidden, errOf(r.Upkeep.Release(r.ctx, access.User(kimsAddress), upkeep.ReleaseRequest{All: true})))
 		r.refused(fault.InvalidValues, errOf(r.release()))
@@ -124,7 +127,8 @@ func TestARestoreBringsNothingBackToLifeByItself(t *testing.T) {
 
 		released, err := r.release(token.ID, " KIM@example.com", strings.ToUpper(waiting.RunID), token.ID)
 		r.check(err)
-		r.same([]any{released, r.stillHeld()}, []any{upkeep.Released{Users: 1, Tokens: 1, Runs: 1}, []string{form.RunID}})
+		r.same(released, upkeep.Released{Users: 1, Tokens: 1, Runs: 1})
+		r.same(r.stillHeld(), []string{form.RunID})
 		r.check(errOf(r.Identity.Authenticate(r.ctx, token.Secret)))
 		r.same(r.sessionRoles(session), []string{access.AdminRole})
 		r.check(r.Runs.Deliver(r.ctx, callback, values{"text": "fine"}))
@@ -149,7 +153,10 @@ func TestAHeldFormsClockStandsStill(t *testing.T) {
 		held := r.expect(run, runs.Paused)
 		inbox, err := r.Runs.Inbox(r.ctx, access.User("ann@x.test"), journal.Page{})
 		r.check(err)
-		r.same([]bool{held.Held, held.Form.ExpiresAt.IsZero(), inbox.Forms[0].Held, inbox.Forms[0].CanSubmit}, []bool{true, true, true, false})
+		r.same(held.Held, true)
+		r.same(held.Form.ExpiresAt.IsZero(), true)
+		r.same(inbox.Forms[0].Held, true)
+		r.same(inbox.Forms[0].CanSubmit, false)
 
 		r.releaseAll()
 		r.same(time.Until(r.expect(run, runs.Paused).Form.ExpiresAt), 9*time.Hour)
@@ -173,7 +180,8 @@ func TestAHeldLinksMessagesWaitForItsRelease(t *testing.T) {
 		r.releaseAll()
 		r.pass(time.Second)
 		_, keys := far.heard()
-		r.same([]int{r.calls(far), keys}, []int{before + 1, 1})
+		r.same(r.calls(far), before+1)
+		r.same(keys, 1)
 	})
 }
 
@@ -214,7 +222,9 @@ func TestAReleaseThatIsCutShortCanBeRepeated(t *testing.T) {
 		r.refused(fault.Unavailable, errOf(r.Upkeep.Release(r.ctx, operator, upkeep.ReleaseRequest{All: true})))
 		r.restart(time.Minute)
 		r.same(len(r.stillHeld()), 6)
-		r.same([]any{r.releaseAll(), r.releaseAll(), r.stillHeld()}, []any{upkeep.Released{Runs: 6}, upkeep.Released{}, nil})
+		r.same(r.releaseAll(), upkeep.Released{Runs: 6})
+		r.same(r.releaseAll(), upkeep.Released{})
+		r.same(r.stillHeld(), nil)
 	})
 }
 
@@ -225,7 +235,8 @@ func TestARunThatCannotLoadHoldsUpNoRelease(t *testing.T) {
 		backup := r.backUp()
 		r.config.Actions = nil
 		r.restore(backup, upkeep.RestoreOptions{})
-		r.same([]any{r.releaseAll(), r.stillHeld()}, []any{upkeep.Released{Runs: 1, Stuck: []string{stuck.RunID}}, []string{stuck.RunID}})
+		r.same(r.releaseAll(), upkeep.Released{Runs: 1, Stuck: []string{stuck.RunID}})
+		r.same(r.stillHeld(), []string{stuck.RunID})
 	})
 }
 
@@ -291,6 +302,7 @@ func TestAHoldIsNoDifferenceToAReplay(t *testing.T) {
 		r.pass(time.Minute)
 		r.answer(answered, sayYes)
 		report := r.replay(askSource + "\ntitle: Another\n")
-		r.same([]int{report.Replayed, report.Same}, []int{2, 2})
+		r.same(report.Replayed, 2)
+		r.same(report.Same, 2)
 	})
 }

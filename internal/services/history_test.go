@@ -14,6 +14,7 @@ import (
 )
 
 func TestARunsHistoryIsBounded(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, nil)
 		r.publish(fmt.Sprintf(`

@@ -60,6 +60,7 @@ func TestLimitOfAFile(t *testing.T) {
 }
 
 func TestLimitsOfARun(t *testing.T) {
+	t.Parallel()
 	onBothLogs(t, func(t *testing.T, r *rig) {
 		r.publish(`
 name: deep

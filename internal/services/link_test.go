@@ -25,7 +25,9 @@ func TestReadingAFormChangesNothing(t *testing.T) {
 		for _, pasted := range []string{link, link + "?word=yes", " <" + link + ">.\r\n", link[strings.LastIndex(link, "/")+1:]} {
 			form, err := r.Runs.Form(r.ctx, linkHolder, pasted)
 			r.check(err)
-			r.same([]any{form.Title, form.UsesLeft, form.URL}, []any{"Well?", 1, link})
+			r.same(form.Title, "Well?")
+			r.same(form.UsesLeft, 1)
+			r.same(form.URL, link)
 		}
 		r.same(len(r.commits()), before)
 	}, func(c *services.Config) { c.BaseURL = "https://flows.example.com/team/" })
@@ -131,8 +133,10 @@ func TestLaterUsesStartLinkedRuns(t *testing.T) {
 		first := r.answer(paused, values{"word": "one"})
 		r.restart(0)
 		second := r.answer(paused, values{"word": "two"})
-		r.same([]any{first.RunID, first.Outputs}, []any{paused.RunID, values{"said": "one", "note": "kept"}})
-		r.same([]any{second.LinkedFrom, second.Outputs}, []any{paused.RunID, values{"said": "two", "note": "kept"}})
+		r.same(first.RunID, paused.RunID)
+		r.same(first.Outputs, values{"said": "one", "note": "kept"})
+		r.same(second.LinkedFrom, paused.RunID)
+		r.same(second.Outputs, values{"said": "two", "note": "kept"})
 		detail, err := r.Runs.RunDetail(r.ctx, starter, second.RunID)
 		r.check(err)
 		r.same(detail.StartedBy, starter.Actor)
@@ -149,7 +153,8 @@ func TestEachUseOfALinkMeetsTheSameConditions(t *testing.T) {
 	onBothLogs(t, func(_ *testing.T, r *rig) {
 		r.publish(`{name: poll, rules: [{do: [{human: {max_uses: 2, fields: {why: {require_when: submitted != null}}}}]}]}`)
 		paused := r.start("poll", nil)
-		r.same([]any{r.answer(paused, nil).Status, r.answer(paused, nil).Status}, []any{runs.Completed, runs.Completed})
+		r.same(r.answer(paused, nil).Status, runs.Completed)
+		r.same(r.answer(paused, nil).Status, runs.Completed)
 	})
 }
 
@@ -182,7 +187,8 @@ func TestRecoveryStartsALinkedRunThatWasCutOff(t *testing.T) {
 		r.same(len(runs), 2)
 		again, err := r.Runs.Submit(r.ctx, operator, paused.Form.URL, later)
 		r.check(err)
-		r.same([]any{again.RunID, again.Outputs["said"]}, []any{runs[0], "two"})
+		r.same(again.RunID, runs[0])
+		r.same(again.Outputs["said"], "two")
 	})
 }
 

@@ -73,6 +73,7 @@ func TestFormsArePagedSoonestFirst(t *testing.T) {
 }
 
 func TestEventsArePagedWithoutGapsWhileTheyGrow(t *testing.T) {
+	t.Parallel()
 	onBothLogs(t, func(_ *testing.T, r *rig) {
 		r.publish(`
 name: chatty

@@ -88,7 +88,8 @@ func (r *rig) heard(far *remote, want string, wantKeys int) {
 	r.t.Helper()
 	r.pass(0)
 	calls, keys := far.heard()
-	r.same([]any{strings.Join(calls, " "), keys}, []any{want, wantKeys})
+	r.same(strings.Join(calls, " "), want)
+	r.same(keys, wantKeys)
 }
 
 // launchSteps publishes a rule set of the given actions, and starts it without waiting.

@@ -59,7 +59,8 @@ func TestEachAudienceSeesOnlyItsValues(t *testing.T) {
 			r.answer(paused, values{"comment": "OPEN-answer", "code": "SECRET-answer"}),
 			r.answer(paused, values{"comment": "OPEN-fail"}),
 		}
-		r.same([]any{ended[0].Status, ended[1].Status}, []any{runs.Completed, runs.Failed})
+		r.same(ended[0].Status, runs.Completed)
+		r.same(ended[1].Status, runs.Failed)
 		r.restart(0)
 
 		seen := map[string]string{"form": r.json(form.Title) + r.json(form.Description) + r.json(form.Described) + r.json(form.Schema)}

@@ -74,7 +74,9 @@ func (s shop) has(open, ignored, resolved int) projects.Project {
 	s.t.Helper()
 	p, err := s.Projects.Project(s.t.Context(), s.coder, "shop")
 	s.check(err)
-	s.same([]int{p.Open, p.Ignored, p.Resolved}, []int{open, ignored, resolved})
+	s.same(p.Open, open)
+	s.same(p.Ignored, ignored)
+	s.same(p.Resolved, resolved)
 	return p
 }
 
@@ -89,7 +91,9 @@ func TestIssuesOpenResolveAndReturn(t *testing.T) {
 		for range 2 { // a repeat gives the same answer
 			issue, err := s.claim(s.coder, f, soundSource)
 			s.check(err)
-			s.same([]string{issue.Evidence.Method, issue.Evidence.Rule, issue.Evidence.Path}, []string{"rescan", f.Rule, "billing/sign.py"})
+			s.same(issue.Evidence.Method, "rescan")
+			s.same(issue.Evidence.Rule, f.Rule)
+			s.same(issue.Evidence.Path, "billing/sign.py")
 		}
 		s.refused(fault.Conflict, errOf(s.claim(s.coder, f, weakSource)))
 		s.restart(time.Minute)
@@ -183,6 +187,7 @@ func TestEqualStatementsInOneBlockCloseFromTheLast(t *testing.T) {
 }
 
 func TestAProjectHoldsTenThousandUnresolvedIssues(t *testing.T) {
+	t.Parallel()
 	inShop(t, func(t *testing.T, s shop) {
 		var last scan.Finding
 		for i := range 10 {

@@ -67,7 +67,9 @@ func TestATokensReportHoldsOnlyExposedValues(t *testing.T) {
 			report, err := r.Review.Replay(r.ctx, reader, sourceFiles(draft), nil)
 			r.check(err)
 			proposal := r.propose(reader, draft)
-			r.same([]int{report.Replayed, report.Same, r.proposal(operator, proposal.ID).Replay.Replayed}, []int{1, 0, 2})
+			r.same(report.Replayed, 1)
+			r.same(report.Same, 0)
+			r.same(r.proposal(operator, proposal.ID).Replay.Replayed, 2)
 			if shown := r.json([]any{report, proposal, r.proposal(reader, proposal.ID)}); strings.Contains(shown, hidden) || strings.Contains(shown, beyond.RunID) {
 				t.Errorf("the token was shown %s", shown)
 			}
@@ -76,7 +78,8 @@ func TestATokensReportHoldsOnlyExposedValues(t *testing.T) {
 		r.same(r.propose(reader, draft).Replay.Runs[0].After.Outputs, values{"band": "low", "remark": forms.Masked})
 		r.same(r.replay(draft).Runs[0].After.Outputs["remark"], hidden)
 		blind := r.propose(r.author(access.None, "bonus"), draft).Replay.Runs[0]
-		r.same([]any{blind.Before.Outputs, blind.After.Outputs}, []any{nil, nil})
+		r.same(blind.Before.Outputs, nil)
+		r.same(blind.After.Outputs, nil)
 		r.same(blind.String(), "was completed; would be completed, with a change to band+remark (from rule start on)")
 
 		outsider := r.author(access.Read, "payroll")
@@ -93,11 +96,15 @@ func TestErasingARunTakesItsValuesOutOfProposals(t *testing.T) {
 		run := r.start("bonus", values{"who": name, "score": 6})
 		id := r.propose(operator, strings.Replace(source, "> 5", "> 7", 1)).ID
 		flip := r.proposal(operator, id).Replay.Runs[0]
-		r.same([]any{flip.Before.Outputs, flip.After.Outputs}, []values{{"band": "high", "remark": name}, {"band": "low", "remark": name}})
+		r.same(flip.Before.Outputs, values{"band": "high", "remark": name})
+		r.same(flip.After.Outputs, values{"band": "low", "remark": name})
 
 		r.check(r.Runs.EraseRun(r.ctx, operator, run.RunID))
 		flip = r.proposal(operator, id).Replay.Runs[0]
-		r.same([]any{flip.RunID, flip.Rule, flip.Before.Outputs, flip.After.Outputs}, []any{run.RunID, "high", nil, nil})
+		r.same(flip.RunID, run.RunID)
+		r.same(flip.Rule, "high")
+		r.same(flip.Before.Outputs, nil)
+		r.same(flip.After.Outputs, nil)
 		for _, c := range r.commits() {
 			for _, event := range c.Events {
 				if strings.Contains(string(event.Data), name) {
@@ -122,12 +129,14 @@ func TestAcceptingPublishesWhatWasReviewed(t *testing.T) {
 		r.restart(0)
 		r.check(errOf(r.Review.AcceptProposal(r.ctx, r.colleague("bob", "admin"), first.ID)))
 		run := r.start("bonus", values{"score": 6})
-		r.same([]any{run.Version, run.Outputs["band"]}, []any{first.Rulesets[0].Version, "low"})
+		r.same(run.Version, first.Rulesets[0].Version)
+		r.same(run.Outputs["band"], "low")
 		r.refused(fault.Conflict, r.accept(first))
 		r.refused(fault.Conflict, errOf(r.Review.RejectProposal(r.ctx, operator, first.ID, "")))
 		r.refused(fault.Conflict, r.accept(second))
 		r.restart(0)
-		r.same([]any{r.proposal(author, first.ID).DecidedBy.Email, r.proposal(author, second.ID).Outdated}, []any{"bob@x.test", true})
+		r.same(r.proposal(author, first.ID).DecidedBy.Email, "bob@x.test")
+		r.same(r.proposal(author, second.ID).Outdated, true)
 
 		r.check(errOf(r.Catalog.Rollback(r.ctx, operator, "bonus", first.Rulesets[0].Base)))
 		r.check(errOf(r.Review.RejectProposal(r.ctx, operator, second.ID, "No.")))
@@ -194,7 +203,8 @@ func TestAProposalTellsOfNewHostsAndSecrets(t *testing.T) {
 	} {
 		proposal := r.propose(operator, caller(params))
 		reach := slices.DeleteFunc(proposal.Notices, func(notice string) bool { return !strings.HasPrefix(notice, "a now ") })
-		r.same([]any{proposal.Status, strings.Join(reach, "; ")}, []any{catalog.ProposalPending, want})
+		r.same(proposal.Status, catalog.ProposalPending)
+		r.same(strings.Join(reach, "; "), want)
 	}
 }
 
@@ -216,7 +226,9 @@ tests: [{name: six is high, expect: {outputs: {band: high}}}]`)
 	problems, _, err := r.Review.Check(r.ctx, wide, sourceFiles(draft)...)
 	r.check(err)
 	proposal := r.propose(wide, draft)
-	r.same([]any{proposal.Status, proposal.Problems, r.proposal(operator, proposal.ID).Problems}, []any{catalog.ProposalPending, problems, problems})
+	r.same(proposal.Status, catalog.ProposalPending)
+	r.same(proposal.Problems, problems)
+	r.same(r.proposal(operator, proposal.ID).Problems, problems)
 	r.same(problems[0].Message, `the test "six is high" of the caller payroll fails with this draft: the output band is "low", not "high"`)
 	for _, quiet := range []review.Proposal{r.propose(wide, bonusWith("> 5", "> 4")), r.propose(narrow, draft), r.proposal(narrow, proposal.ID)} {
 		r.same(len(quiet.Problems), 0)
@@ -241,6 +253,7 @@ func TestProposalsSurviveBackupAndCompaction(t *testing.T) {
 	r.check(err)
 	r.same(found.Damage, []string{})
 	r.open()
-	r.same([]review.Proposal{r.proposal(operator, accepted.ID), r.proposal(operator, rejected.ID)}, want)
+	r.same(r.proposal(operator, accepted.ID), want[0])
+	r.same(r.proposal(operator, rejected.ID), want[1])
 	r.check(r.Close()) // before its folder is removed
 }

@@ -32,7 +32,8 @@ func TestADigestAloneOpensNoFile(t *testing.T) {
 			saved := r.textOf(r.Files.OpenFile(r.ctx, operator, files.Storage, "copy"))
 			info, attached, err := r.Runs.OpenRunFile(r.ctx, operator, result.RunID, "private.txt")
 			if way == "granted" {
-				r.same([]string{saved, r.textOf(info, attached, err)}, []string{"salaries", "salaries"})
+				r.same(saved, "salaries")
+				r.same(r.textOf(info, attached, err), "salaries")
 				continue
 			}
 			r.same(saved, r.json(claim))

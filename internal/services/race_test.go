@@ -92,6 +92,7 @@ func (c *race) record(op porcupine.Operation) {
 func sameKey(c *services.Config) { c.Key = bytes.Repeat([]byte{1}, 32) }
 
 func TestRacesAreLinearizable(t *testing.T) {
+	t.Parallel()
 	for name, open := range map[string]func(*testing.T, uint64) []*rig{
 		"bbolt": func(t *testing.T, _ uint64) []*rig { return []*rig{newRig(t, nil)} },
 		"two engines on a hostile log": func(t *testing.T, seed uint64) []*rig {

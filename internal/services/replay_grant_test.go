@@ -47,7 +47,9 @@ func TestADraftMeetsStoredRunsOnlyForATokenThatNamesReplay(t *testing.T) {
 			r.refused(fault.Forbidden, errOf(r.Review.Replay(r.ctx, p.Within("replay"), sourceFiles(draft), nil)))
 			proposal = r.propose(p, draft)
 			r.same(r.proposal(operator, proposal.ID).Replay.Changed, 1)
-			r.same([]any{tools, proposal.Status, proposal.Replay, r.proposal(p, proposal.ID).Replay}, []any{tools, catalog.ProposalPending, nil, nil})
+			r.sameFor(string(tools), proposal.Status, catalog.ProposalPending)
+			r.sameFor(string(tools), proposal.Replay, nil)
+			r.sameFor(string(tools), r.proposal(p, proposal.ID).Replay, nil)
 		}
 		r.same(r.replaysAudited(), nil)
 
@@ -55,7 +57,8 @@ func TestADraftMeetsStoredRunsOnlyForATokenThatNamesReplay(t *testing.T) {
 		r.restart(time.Second)
 		report, err := r.Review.Replay(r.ctx, trusted, sourceFiles(draft), nil)
 		r.check(err)
-		r.same([]int{report.Changed, r.proposal(trusted, proposal.ID).Replay.Changed}, []int{1, 1})
+		r.same(report.Changed, 1)
+		r.same(r.proposal(trusted, proposal.ID).Replay.Changed, 1)
 		r.same(r.replaysAudited(), []string{"proposal.replayed " + proposal.ID + " agent", "ruleset.replayed lock agent"})
 		r.refused(fault.Forbidden, errOf(r.Review.Replay(r.ctx, trusted.Within("*"), sourceFiles(draft), nil)))
 

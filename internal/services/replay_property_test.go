@@ -32,6 +32,7 @@ outputs: {said: {type: text}}
 rules: [{name: ask, do: [` + askOK + `}}, {set: {said: "{{ string(a.ok) }}"}}]}]`
 
 func TestRandomRunsReplayTheSameAndPassAsTests(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			withRemote(t, func(_ *testing.T, r *rig, far *remote) {
@@ -58,7 +59,9 @@ func TestRandomRunsReplayTheSameAndPassAsTests(t *testing.T) {
 				}
 				// With the very same version, a replay that failed to follow would still count as same.
 				report := r.replay(source + "title: Another version")
-				r.same([]any{report.Same, report.Runs, report.UnknownRuns}, []any{len(runs), []int{}, []int{}})
+				r.same(report.Same, len(runs))
+				r.same(report.Runs, []int{})
+				r.same(report.UnknownRuns, []int{})
 				r.pass(24 * time.Hour)
 				for _, run := range runs {
 					r.savedTestPasses(source, run)

@@ -191,6 +191,7 @@ var replayCases = map[string]replayCase{
 }
 
 func TestReplayNeverGuesses(t *testing.T) {
+	t.Parallel()
 	for name, c := range replayCases {
 		t.Run(name, func(t *testing.T) {
 			withRemote(t, func(t *testing.T, r *rig, far *remote) {
@@ -226,7 +227,9 @@ func TestReplayNeverGuesses(t *testing.T) {
 					try(strings.Replace(source, from, to, 1), edit, want)
 				}
 				callsAfter, _ := far.heard()
-				r.same([]int{len(r.commits()), len(callsAfter)}, []int{commits + 1 + len(c.edits), len(calls)}) // each use is audited
+				// Each use is audited.
+				r.same(len(r.commits()), commits+1+len(c.edits))
+				r.same(len(callsAfter), len(calls))
 
 				if c.unsaved == "" {
 					r.savedTestPasses(source, run)
@@ -251,8 +254,14 @@ func TestReplayCoversCallersButNoErasedRun(t *testing.T) {
 		})
 		r.check(err)
 		r.same(told, [][]int{{1, 2}, {2, 2}})
-		r.same([]int{report.Replayed, report.Same, report.Changed, report.Unknown}, []int{2, 1, 1, 0})
-		r.same([]any{report.Runs[0].RunID, report.Runs[0].RuleIn, report.Runs[0].Rule, report.Runs[0].ChangedOutputs}, []any{flips.RunID, "inner", "size", []string{"got"}})
+		r.same(report.Replayed, 2)
+		r.same(report.Same, 1)
+		r.same(report.Changed, 1)
+		r.same(report.Unknown, 0)
+		r.same(report.Runs[0].RunID, flips.RunID)
+		r.same(report.Runs[0].RuleIn, "inner")
+		r.same(report.Runs[0].Rule, "size")
+		r.same(report.Runs[0].ChangedOutputs, []string{"got"})
 	})
 }
 
@@ -275,7 +284,7 @@ func TestReplayNamesTheRuleWhereThePathsPart(t *testing.T) {
 		source(high, low):                    "medium",
 		source(rule("medium", "n > 6"), low): "medium",
 	} {
-		r.same([]string{draft, r.replay(draft).Runs[0].Rule}, []string{draft, want})
+		r.sameFor(draft, r.replay(draft).Runs[0].Rule, want)
 	}
 }
 
@@ -287,6 +296,8 @@ func TestALinkedRunIsUnknownUnlessNothingChanged(t *testing.T) {
 		r.answer(run, values{"ok": true})
 		r.answer(run, values{"ok": true})
 		retitled := r.replay(source + "title: Other")
-		r.same([]int{r.replay(source).Same, retitled.Same, retitled.Unknown}, []int{2, 1, 1})
+		r.same(r.replay(source).Same, 2)
+		r.same(retitled.Same, 1)
+		r.same(retitled.Unknown, 1)
 	})
 }

@@ -13,6 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/fermata/fermata/eventlog"
 	"github.com/fermata/fermata/internal/base/journal"
 	"github.com/fermata/fermata/internal/datadir"
@@ -170,11 +172,31 @@ func (r *rig) refused(code fault.Code, err error) fault.Error {
 func errOf[T any](_ T, err error) error { return err }
 
 // same compares two values by their JSON, so that 3 equals json.Number("3").
+// Give it one thing at a time: the line then names that, and the report names the fields within it.
 func (r *rig) same(got, want any) {
 	r.t.Helper()
-	if got, want := r.json(got), r.json(want); got != want {
-		r.t.Fatalf("got  %.2000s\nwant %.2000s", got, want)
+	r.sameFor("the value", got, want)
+}
+
+// sameFor is same for a line that many cases pass through.
+func (r *rig) sameFor(what string, got, want any) {
+	r.t.Helper()
+	gotText, wantText := r.json(got), r.json(want)
+	if gotText == wantText {
+		return
 	}
+	if diff := cmp.Diff(r.decoded(wantText), r.decoded(gotText)); diff != "" {
+		r.t.Fatalf("%s differs (-want +got):\n%.4000s", what, diff)
+	}
+	r.t.Fatalf("%s has its fields in another order:\ngot  %.2000s\nwant %.2000s", what, gotText, wantText)
+}
+
+func (r *rig) decoded(text string) (value any) {
+	r.t.Helper()
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	r.check(decoder.Decode(&value))
+	return value
 }
 
 func (r *rig) json(value any) string {

@@ -60,6 +60,7 @@ type simulation struct {
 }
 
 func TestSimulation(t *testing.T) {
+	t.Parallel()
 	forEachSeed(t, func(t *testing.T, seed uint64) {
 		quiet := func(c *services.Config) { c.Logger = slog.New(slog.DiscardHandler) }
 		s := &simulation{rig: newRig(t, logtest.NewHostile(seed, datadir.Index), quiet), Rand: rand.New(rand.NewPCG(seed, 1)), feed: map[string][]string{}}
@@ -169,7 +170,9 @@ func (s *simulation) repeat() {
 	run := s.runs[s.IntN(len(s.runs))]
 	result, err := run.repeat()
 	s.check(err)
-	s.same([]any{result.RunID, result.Status, len(s.commitsAfter(s.relayed))}, []any{run.id, run.status, 0})
+	s.same(result.RunID, run.id)
+	s.same(result.Status, run.status)
+	s.same(len(s.commitsAfter(s.relayed)), 0)
 }
 
 func (s *simulation) cancelRun() {

@@ -59,7 +59,9 @@ func TestRunsThatCannotLoadBackOffAloneAndGoOnOnceTheyCan(t *testing.T) {
 		r.expect(timer, runs.Completed)
 		census, err := r.Console.Census(r.ctx)
 		r.check(err)
-		r.same([]int{census.Stuck, len(r.stuck(operator)), len(r.stuck(r.agent(access.Grant{AllRulesets: true})))}, []int{many, many, 0})
+		r.same(census.Stuck, many)
+		r.same(len(r.stuck(operator)), many)
+		r.same(len(r.stuck(r.agent(access.Grant{AllRulesets: true}))), 0)
 
 		r.config.Actions = actions
 		r.restart(0)
@@ -101,7 +103,8 @@ func TestAStuckRunIsReadCancelledAndErasedWithoutItsRuleset(t *testing.T) {
 		}
 
 		r.check(errOf(r.Runs.Cancel(r.ctx, agent, run.RunID)))
-		r.same([]any{r.expect(run, runs.Cancelled).Stuck, len(r.stuck(operator))}, []any{"", 0})
+		r.same(r.expect(run, runs.Cancelled).Stuck, "")
+		r.same(len(r.stuck(operator)), 0)
 		r.check(r.Runs.EraseRun(r.ctx, operator, run.RunID))
 		r.refused(fault.NotFound, errOf(r.Runs.Run(r.ctx, operator, run.RunID, 0)))
 	})
@@ -124,7 +127,8 @@ func TestARunWhoseCommitsFailIsStuckUntilOneSucceeds(t *testing.T) {
 			}
 			r.refuseAppends(func(eventlog.Commit) error { return nil })
 			r.pass(time.Minute)
-			r.same([]any{r.expect(run, runs.Completed).Stuck, len(r.stuck(operator))}, []any{"", 0})
+			r.same(r.expect(run, runs.Completed).Stuck, "")
+			r.same(len(r.stuck(operator)), 0)
 		})
 	}
 }

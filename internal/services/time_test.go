@@ -54,7 +54,9 @@ rules:
 			r.pass(time.Hour)
 			began := time.Now()
 			end := r.answer(paused, nil)
-			r.same([]any{end.Status, end.Outputs["caught"], time.Since(began)}, []any{c.status, c.caught, c.took * time.Second})
+			r.same(end.Status, c.status)
+			r.same(end.Outputs["caught"], c.caught)
+			r.same(time.Since(began), c.took*time.Second)
 		}
 	}, withToil)
 }
@@ -108,7 +110,9 @@ func TestCancellingAndRetrying(t *testing.T) {
 		r.same(r.history(napping), "run.started wait.started run.cancelled")
 
 		failed := r.start("needy", nil)
-		r.same([]any{failed.Status, failed.Error.Code, failed.Error.Rule}, []any{runs.Failed, "expression", "only"})
+		r.same(failed.Status, runs.Failed)
+		r.same(failed.Error.Code, "expression")
+		r.same(failed.Error.Rule, "only")
 		r.config.Vars = map[string]string{"N": "set"}
 		r.restart(0)
 		retried, err := r.Runs.Retry(r.ctx, operator, failed.RunID)

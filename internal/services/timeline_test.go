@@ -30,11 +30,14 @@ func TestTheTimelineGivesWhatARuleRead(t *testing.T) {
 		id := r.start("counting", nil).RunID
 		var bump runs.TimelineEntry
 		r.check(r.Runs.Timeline(r.ctx, operator, id, 3, func(e runs.TimelineEntry) bool { bump = e; return false }))
-		r.same([]any{bump.Number, bump.Condition, bump.Read}, []any{3, `n == 1 && pin != ""`, values{"n": 1, "pin": forms.Masked}})
+		r.same(bump.Number, 3)
+		r.same(bump.Condition, `n == 1 && pin != ""`)
+		r.same(bump.Read, values{"n": 1, "pin": forms.Masked})
 		for number, n := range map[int]int{2: 1, 3: 2} {
 			contexts, err := r.Runs.ContextAt(r.ctx, operator, id, number)
 			r.check(err)
-			r.same([]any{contexts[0].Values["n"], contexts[0].Values["pin"]}, []any{n, forms.Masked})
+			r.same(contexts[0].Values["n"], n)
+			r.same(contexts[0].Values["pin"], forms.Masked)
 		}
 		r.refused(fault.NotFound, errOf(r.Runs.ContextAt(r.ctx, operator, id, 99)))
 		kim := access.User("kim@example.com")
@@ -56,7 +59,9 @@ func TestAnOutlineIsTheSameForShortAndLongRuns(t *testing.T) {
 			r.restart(0)
 			o, err := r.Runs.RunOutline(r.ctx, operator, paused.RunID)
 			r.check(err)
-			r.same([]any{o.Status, o.Links[0].URL, o.Links[0].Title}, []any{runs.Paused, replaced.URL, "Well"})
+			r.same(o.Status, runs.Paused)
+			r.same(o.Links[0].URL, replaced.URL)
+			r.same(o.Links[0].Title, "Well")
 
 			paused.Form.URL = replaced.URL
 			done, events := r.answer(paused, sayYes), 0
@@ -66,7 +71,10 @@ func TestAnOutlineIsTheSameForShortAndLongRuns(t *testing.T) {
 			if c.pad > 1 {
 				done.Outputs = nil
 			}
-			r.same([]any{o.Result, o.Events, len(o.Links), o.Abridged}, []any{done, events, 0, c.pad > 1})
+			r.same(o.Result, done)
+			r.same(o.Events, events)
+			r.same(len(o.Links), 0)
+			r.same(o.Abridged, c.pad > 1)
 			last := r.commits()[len(r.commits())-1]
 			r.same(strings.Contains(string(last.Summary), `"events"`), c.lines > 0)
 			r.erase(done)
@@ -94,8 +102,10 @@ func TestAnswersAreCountedAndListed(t *testing.T) {
 		r.check(err)
 		rest, err := r.Runs.Answered(r.ctx, kim, journal.Page{Cursor: first.NextCursor})
 		r.check(err)
-		r.same([]any{first.Answers[0].Title, first.Answers[0].Values, len(rest.Answers), rest.Answers[0].Values},
-			[]any{"Well?", values{"word": "second"}, 1, values{"word": "first", "code": forms.Masked}})
+		r.same(first.Answers[0].Title, "Well?")
+		r.same(first.Answers[0].Values, values{"word": "second"})
+		r.same(len(rest.Answers), 1)
+		r.same(rest.Answers[0].Values, values{"word": "first", "code": forms.Masked})
 
 		a, err := r.Console.Activity(r.ctx, operator)
 		r.check(err)
@@ -104,6 +114,7 @@ func TestAnswersAreCountedAndListed(t *testing.T) {
 			got = append(got, fmt.Sprint(run.AnswersByPeople, run.AnswersByAgents, run.Waited.Round(time.Minute)))
 		}
 		r.same(got, []string{"0 1 0s", "1 0 0s", "1 0 2m0s", "1 0 1m0s"})
-		r.same([]any{len(a.FormsOpenedAt), a.FormsOpenedAt[0].Sub(began).Round(time.Minute)}, []any{1, 0})
+		r.same(len(a.FormsOpenedAt), 1)
+		r.same(a.FormsOpenedAt[0].Sub(began).Round(time.Minute), 0)
 	})
 }

@@ -35,7 +35,8 @@ func TestNoTwoToolsHaveOneName(t *testing.T) {
 		r.same(r.startAs(caller, "action_late", nil).Outputs["edition"], "two")
 		tools := slices.Sorted(slices.Values(r.Catalog.Tools(operator)))
 		r.same(slices.Compact(slices.Clone(tools)), tools)
-		r.same([]bool{slices.Contains(tools, "action_early"), slices.Contains(tools, "action_late")}, []bool{true, true})
+		r.same(slices.Contains(tools, "action_early"), true)
+		r.same(slices.Contains(tools, "action_late"), true)
 
 		r.refused(fault.NotFound, errOf(r.Runs.Perform(r.ctx, caller, "late", nil)))
 		r.check(r.Catalog.DeleteRuleset(r.ctx, operator, "action_late"))

@@ -168,7 +168,8 @@ func TestATokenThatRelaysLinksGetsTheBearerLink(t *testing.T) {
 			r.same(values{"bearer": seen.Form.URL == bearer, "can_submit": seen.Form.CanSubmit}, values{"bearer": relays, "can_submit": false})
 			audit, err := r.Console.Audit(r.ctx, operator, journal.Page{})
 			r.check(err)
-			r.same([]any{audit.Entries[0].Type, strings.Contains(audit.Entries[0].Detail, "relays links")}, []any{"token.updated", relays})
+			r.same(audit.Entries[0].Type, "token.updated")
+			r.same(strings.Contains(audit.Entries[0].Detail, "relays links"), relays)
 		}
 		r.check(errOf(r.Identity.RevokeToken(r.ctx, operator, token.ID)))
 		r.refused(fault.Conflict, errOf(r.Identity.UpdateToken(r.ctx, operator, token.ID, identity.TokenUpdate{RelayLinks: new(true)})))

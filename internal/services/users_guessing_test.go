@@ -27,6 +27,7 @@ func (r *rig) guess(ctx context.Context, email string, times int) {
 }
 
 func TestAGuesserBehindASharedProxyLocksOutNobodyElse(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, nil)
 		r.saveKim(identity.UserRequest{Password: kimsPassword})
@@ -40,6 +41,7 @@ func TestAGuesserBehindASharedProxyLocksOutNobodyElse(t *testing.T) {
 }
 
 func TestGuessingIsSlowAndLeavesTheOwnerAWayIn(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, nil)
 		r.saveKim(identity.UserRequest{Password: kimsPassword})

@@ -110,7 +110,8 @@ func TestSetUpMakesOneAdministrator(t *testing.T) {
 	r.same(r.sessionRoles(r.signInKim()), []string{"admin"})
 	r.refused(fault.UsedUp, r.Identity.CheckSetUp(r.ctx, path.Base(other)))
 	other, err = r.Identity.SetUpLink(r.ctx)
-	r.same([]any{other, err}, []any{"", nil})
+	r.check(err)
+	r.same(other, "")
 	r.check(r.Identity.RemoveUser(r.ctx, operator, kimsAddress))
 	r.refused(fault.UsedUp, r.Identity.CheckSetUp(r.ctx, path.Base(link)))
 }

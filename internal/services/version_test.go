@@ -69,13 +69,14 @@ func TestPublishedRulesetsFollowAFolder(t *testing.T) {
 			r.restart(0)
 			before := len(r.commits())
 			r.check(errOf(r.Catalog.SyncFolder(r.ctx, files)))
-			r.same([]any{what, len(r.commits())}, []any{what, before})
+			r.sameFor(what, len(r.commits()), before)
 			run, err := r.Runs.Start(r.ctx, operator, runs.StartRequest{Ruleset: "a"})
 			served := run.Outputs["edition"]
 			if err != nil {
 				served = fault.From(err).Code
 			}
-			r.same([]any{what, len(result.Warnings), served}, []any{what, warnings, serving})
+			r.sameFor(what, len(result.Warnings), warnings)
+			r.sameFor(what, served, serving)
 		}
 		step("new", "a.yaml", edition("a", "one"), 0, "one")
 		step("edited", "a.yaml", edition("a", "two"), 0, "two")

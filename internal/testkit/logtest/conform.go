@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/fermata/fermata/eventlog"
 )
 
@@ -63,7 +65,7 @@ func (s subject) expect(err, want error) {
 func (s subject) equal(got, want any) {
 	s.Helper()
 	if !reflect.DeepEqual(got, want) {
-		s.Fatalf("got\n%+v, want\n%+v", got, want)
+		s.Fatalf("-want +got:\n%.4000s", cmp.Diff(want, got, cmp.Exporter(func(reflect.Type) bool { return true })))
 	}
 }
 
