@@ -1,4 +1,4 @@
-// package ui serves the pages for people. They work without JavaScript, load nothing from other
+// Package ui serves the pages for people. They work without JavaScript, load nothing from other
 // hosts, and reach data only through the engine's services.
 //
 // It only puts together the packages under ui/internal. Each of those has a Pages, which names the

@@ -83,6 +83,8 @@ func allocate(ctx context.Context, path string) (context.Context, context.Cancel
 		chromedp.DisableGPU,
 		chromedp.Flag("host-resolver-rules", "MAP "+PlainHost+" 127.0.0.1"),
 		chromedp.Flag("no-proxy-server", true),
+		// Even a headless window loads the pages of its address bar, which cost more than most tests.
+		chromedp.Flag("disable-features", "Translate,BlinkGenPropertyTrees,WebUIOmniboxPopup,WebUIOmniboxAimPopup"),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // it refuses to sandbox root

@@ -1,4 +1,4 @@
-// package console holds the console's frame and components, and the pages about work: the overview, the
+// Package console holds the console's frame and components, and the pages about work: the overview, the
 // inbox, runs and projects. The folders below it hold its other sections.
 package console
 

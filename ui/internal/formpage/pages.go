@@ -1,4 +1,4 @@
-// package formpage serves the pages behind a form's link: answering, handing over, and proving an address.
+// Package formpage serves the pages behind a form's link: answering, handing over, and proving an address.
 package formpage
 
 import (

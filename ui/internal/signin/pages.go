@@ -1,4 +1,4 @@
-// package signin says who is at the browser, and serves the pages that sign people in and out.
+// Package signin says who is at the browser, and serves the pages that sign people in and out.
 package signin
 
 import (

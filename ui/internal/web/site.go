@@ -1,4 +1,4 @@
-// package web holds what all pages share: the layout, inputs, stylesheets and scripts, and how a post is
+// Package web holds what all pages share: the layout, inputs, stylesheets and scripts, and how a post is
 // read and a page or a refusal is sent. It knows no service.
 package web
 

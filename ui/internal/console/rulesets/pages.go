@@ -1,4 +1,4 @@
-// package rulesets serves the console's pages about rule sets and the proposals to change them.
+// Package rulesets serves the console's pages about rule sets and the proposals to change them.
 package rulesets
 
 import (

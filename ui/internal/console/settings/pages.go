@@ -1,4 +1,4 @@
-// package settings serves the console's settings, and the page on which an administrator connects a client.
+// Package settings serves the console's settings, and the page on which an administrator connects a client.
 package settings
 
 import (
