@@ -90,7 +90,7 @@ linters:
             - {pkg: github.com/fermata/fermata/internal/services$, desc: "the data folder knows the views of the services, and nothing above them"}
             - {pkg: github.com/fermata/fermata/internal/upkeep$, desc: "the data folder knows the views of the services, and nothing above them"}
         console:
-          files: ["**/internal/console/*.go", "!$test"]
+          files: ["**/internal/console/*.go", "!**/ui/**", "!$test"]
           deny:
             - {pkg: github.com/fermata/fermata/cmd, desc: "the console reads the features, and nothing above them"}
             - {pkg: github.com/fermata/fermata/internal/command, desc: "the console reads the features, and nothing above them"}

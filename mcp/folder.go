@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fermata/fermata/internal/catalog"
@@ -48,14 +49,15 @@ func ServeFolder(ctx context.Context, root *os.Root, effects []ruleset.EffectSpe
 
 // folderAuthor is the principal of whoever a folder is served to.
 func folderAuthor() access.Principal {
-	tools := "authoring,scan"
+	tools := []string{"authoring", "scan"}
 	for _, t := range builtIn {
 		if t.needsServer {
-			tools += ",-" + t.name
+			tools = append(tools, "-"+t.name)
 		}
 	}
 	return access.Principal{
-		Actor: access.Actor{Kind: access.KindAgent}, Grant: access.Grant{AllRulesets: true, Tools: access.Selector(tools)},
+		Actor: access.Actor{Kind: access.KindAgent},
+		Grant: access.Grant{AllRulesets: true, Tools: access.Selector(strings.Join(tools, ","))},
 	}
 }
 

@@ -38,7 +38,7 @@ type tool struct {
 var builtIn []*tool
 
 // register serves a built-in tool to those whom its row in package access gives it.
-func register(t *tool) *tool {
+func register(t *tool) *tool { //nolint:unparam // the result lets a file declare a tool without an init function
 	builtIn = append(builtIn, t)
 	return t
 }

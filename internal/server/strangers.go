@@ -54,7 +54,7 @@ func (s *strangers) leave(p *pass) bool {
 
 func (s *strangers) turnAway(p *pass) {
 	s.remove(p)
-	p.refuse("requests without a credential")
+	_ = p.refuse("requests without a credential") // its own request reads the refusal
 }
 
 func (s *strangers) remove(p *pass) bool {

@@ -106,7 +106,7 @@ func TestAnOlderFileDoesNotUndoAnAcceptedProposal(t *testing.T) {
 			r.check(err)
 			return result.Warnings
 		}
-		follow("one")
+		_ = follow("one")
 		accepted, edited := r.propose(operator, edition("a", "accepted")), r.propose(operator, edition("a", "edited"))
 		r.check(r.accept(accepted))
 		conflict := r.json(follow("edited"))

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"log/slog"
 	"sync/atomic"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -88,7 +87,8 @@ func (e *ear) keep(h heard) {
 		select {
 		case <-h.stored.Ok():
 			return
-		case <-h.stored.Err():
+		case err := <-h.stored.Err():
+			e.logger.Debug("no stream took a NATS message, so its run starts directly", "ruleset", h.ruleset, "error", err)
 		case <-e.closed:
 			return
 		}
@@ -124,17 +124,17 @@ func (e *ear) settle(ctx context.Context) error {
 	}
 }
 
-func (e *ear) settleWithin(limit time.Duration) error {
+func (e *ear) settleInTime() error {
 	if !e.js.Conn().IsConnected() {
 		return nats.ErrDisconnected
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
 	return e.settle(ctx)
 }
 
 func (e *ear) close() {
-	if err := e.settleWithin(grace); err != nil && e.queued.Load() > 0 {
+	if err := e.settleInTime(); err != nil && e.queued.Load() > 0 {
 		e.logger.Error("lost NATS messages that no stream had taken by the time of stopping", "at_least", e.queued.Load())
 	}
 	close(e.closed)

@@ -199,7 +199,7 @@ func (in *Intake) stop() {
 		all.Go(l.stop)
 	}
 	if e := in.ear.Load(); e != nil { // a message that no backlog takes needs the engine
-		all.Go(func() { _ = e.settleWithin(grace) })
+		all.Go(func() { _ = e.settleInTime() })
 	}
 	all.Wait()
 }

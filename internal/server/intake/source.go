@@ -126,7 +126,7 @@ func (s *source) createConsumer(ctx context.Context, stream jetstream.Stream) (j
 	s.stored.stop()
 	about := stream.CachedInfo()
 	if s.plain != nil {
-		if err := s.listener.ear.Load().settleWithin(grace); err != nil {
+		if err := s.listener.ear.Load().settleInTime(); err != nil {
 			return nil, err
 		}
 		if heard := s.heard.Load(); heard != s.heardAtLastCheck {
@@ -175,7 +175,7 @@ func (s *source) open(m jetstream.Msg, takenUntil time.Time) (*nats.Msg, string)
 
 func (s *source) subscribe(yieldsTo []string) error {
 	if slices.Sort(yieldsTo); s.plain != nil && !slices.Equal(yieldsTo, *s.yieldsTo.Load()) {
-		_ = s.listener.ear.Load().settleWithin(grace) // what it has received came before the others listened
+		_ = s.listener.ear.Load().settleInTime() // what it has received came before the others listened
 	}
 	s.yieldsTo.Store(&yieldsTo)
 	if s.plain != nil {

@@ -13,7 +13,7 @@ import (
 //go:embed assets
 var assetFiles embed.FS
 
-// An Asset's path holds a hash of its content, so browsers may keep it for ever.
+// An Asset is a stylesheet or script. Its path holds a hash of its content, so browsers may keep it for ever.
 type Asset struct {
 	path, mediaType string
 	content         []byte
@@ -54,6 +54,7 @@ func bundle(pattern, nameFormat, mediaType string) Asset {
 	return a
 }
 
+// AssetRoutes serves the stylesheets and scripts.
 func (*Site) AssetRoutes(mux *http.ServeMux) {
 	for _, a := range bundles {
 		mux.Handle("GET "+a.path, a)

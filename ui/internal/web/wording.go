@@ -82,7 +82,7 @@ func ActorName(a access.Actor) string {
 	return a.String()
 }
 
-// awaited says whom a form waits for. One without assignees waits for anyone, in the caller's words.
+// Awaited says whom a form waits for. One without assignees waits for anyone, in the caller's words.
 func Awaited(form runs.FormSummary, anyone string) string {
 	switch {
 	case len(form.WaitingFor) > 0:
