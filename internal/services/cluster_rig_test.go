@@ -48,7 +48,7 @@ const (
 	// foundedNote is logged by each test that runs on the cluster.
 	foundedNote = "founded a cluster for this test"
 	// fewestClusters is somewhat under the number of those tests.
-	fewestClusters = 100
+	fewestClusters = 150
 )
 
 var (
