@@ -43,7 +43,8 @@ func (svc *Service) ResolveIssue(ctx context.Context, p access.Principal, projec
 			err = svc.judgeClaim(ctx, p, s, issue, scan.File{Path: issue.Path, Content: claim.File.Content})
 			if err == nil {
 				err = s.commit(ctx, &s.project.ProjectSettings, projectEvent{
-					kind: issueResolved, By: p.Actor, Revision: revision, Fingerprints: []string{issue.Fingerprint}, Rule: issue.Rule, Path: issue.Path, ContentHash: hash,
+					kind: issueResolved, By: p.Actor, Revision: revision, Fingerprints: []string{issue.Fingerprint},
+					Rule: issue.Rule, Path: issue.Path, ContentHash: hash,
 				})
 			}
 		case issue.Evidence.ContentHash != hash: // else this repeats the claim that resolved it

@@ -24,7 +24,8 @@ func ScanAction(rulesets *catalog.Service) effect.Action {
 	}
 	return effect.Action{
 		EffectSpec: ruleset.EffectSpec{
-			Name: "scan", Description: "Scans source files with the built-in and the published pattern rules, and gives the report.", Local: true, ReadOnly: true,
+			Name: "scan", Local: true, ReadOnly: true,
+			Description: "Scans source files with the built-in and the published pattern rules, and gives the report.",
 			Params: forms.Fields{
 				{Name: "files", Type: forms.Any, Required: true, Description: "A file, or a list of up to 200."},
 				{

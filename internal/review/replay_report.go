@@ -91,7 +91,10 @@ func (part *replayPart) list(id uuid.UUID, c dryrun.Comparison, old *ruleset.Rul
 	before, after := maps.Clone(c.Before.Outputs), maps.Clone(c.After.Outputs)
 	if !unabridged {
 		abridge(old, before, after)
-		for _, names := range []*[]string{&c.After.Findings, &c.After.Asked, &c.After.Performed, &listed.Before.Findings, &listed.Before.Asked, &listed.Before.Performed} {
+		for _, names := range []*[]string{
+			&c.After.Findings, &c.After.Asked, &c.After.Performed,
+			&listed.Before.Findings, &listed.Before.Asked, &listed.Before.Performed,
+		} {
 			*names = slices.Compact(slices.Sorted(slices.Values(*names))) // a draft could spell a value with their order
 		}
 	}

@@ -141,11 +141,11 @@ func (c *Call) End(replied bool) {
 
 // recordLoss outlasts a short outage of the log, which may be what broke the call.
 func (c *Call) recordLoss() {
-	e, loss := c.service, lostCall{Deed: c.deed.String(), At: journal.Now().UnixMilli()}
+	svc, loss := c.service, lostCall{Deed: c.deed.String(), At: journal.Now().UnixMilli()}
 	ctx, cancel := context.WithTimeout(context.Background(), resendWindow)
 	defer cancel()
 	for {
-		err := e.recordLost(ctx, c.tag.callPlace, loss)
+		err := svc.recordLost(ctx, c.tag.callPlace, loss)
 		if err == nil {
 			return
 		}
@@ -153,9 +153,9 @@ func (c *Call) recordLoss() {
 		case <-time.After(time.Second):
 			continue
 		case <-ctx.Done():
-		case <-e.draining.Done():
+		case <-svc.draining.Done():
 		}
-		e.Logger().Warn("the loss of a reply was not recorded", "error", err)
+		svc.Logger().Warn("the loss of a reply was not recorded", "error", err)
 		c.unrecorded = true
 		return
 	}

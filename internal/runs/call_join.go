@@ -111,12 +111,12 @@ func (svc *Service) recordLost(ctx context.Context, place callPlace, lost lostCa
 
 // join takes over the oldest identical call that was lost. The append decides between rivals.
 func (c *Call) join(ctx context.Context) error {
-	e := c.service
+	svc := c.service
 	ctx, err := c.settleOthers(ctx)
 	for err == nil {
 		var stream, deed string
 		now := journal.Now()
-		err = e.Journal.View(ctx, lostView, func(rows eventlog.Cursor) error {
+		err = svc.Journal.View(ctx, lostView, func(rows eventlog.Cursor) error {
 			from := slices.Concat(c.tag.Digest[:], packed(now.Add(-resendWindow).UnixMilli()))
 			if k, v := rows.Seek(from); bytes.HasPrefix(k, c.tag.Digest[:]) {
 				stream, deed = string(k[len(from):]), string(v)
@@ -126,7 +126,7 @@ func (c *Call) join(ctx context.Context) error {
 		if err != nil || stream == "" {
 			break
 		}
-		err = e.appendLost(ctx, stream, 2, "call.joined", lostCall{deed, now.UnixMilli(), c.tag.String()})
+		err = svc.appendLost(ctx, stream, 2, "call.joined", lostCall{deed, now.UnixMilli(), c.tag.String()})
 		if err == nil {
 			c.deed = parseCallTag(deed)
 			break
@@ -142,9 +142,9 @@ func (c *Call) join(ctx context.Context) error {
 // Those of an engine that stopped are lost. One that is still open after two more of its
 // engine's accounts is a call in its own right. The context that it returns reads all that it saw.
 func (c *Call) settleOthers(ctx context.Context) (context.Context, error) {
-	e, firstSeen := c.service, map[callPlace]uint64{}
+	svc, firstSeen := c.service, map[callPlace]uint64{}
 	for first := true; ; first = false {
-		doubts, err := e.callsInDoubt(ctx, c.tag.Digest)
+		doubts, err := svc.callsInDoubt(ctx, c.tag.Digest)
 		if err != nil {
 			return ctx, err
 		}
@@ -154,8 +154,8 @@ func (c *Call) settleOthers(ctx context.Context) (context.Context, error) {
 				firstSeen[d.place] = d.accounts
 			}
 			switch seen, earlier := firstSeen[d.place]; {
-			case !e.Shared || time.Since(time.UnixMilli(d.At)) > silence:
-				if err := e.recordLost(ctx, d.place, d.lostCall); err != nil {
+			case !svc.Shared || time.Since(time.UnixMilli(d.At)) > silence:
+				if err := svc.recordLost(ctx, d.place, d.lostCall); err != nil {
 					return ctx, err
 				}
 				ctx = eventlog.AsOf(ctx, time.Now())

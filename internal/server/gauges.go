@@ -43,7 +43,9 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, value, labels...)
 	}
 	ctx, lanes := context.Background(), g.server.lanes
-	for name, n := range map[string]int64{"web": lanes.web.Used(), "mcp": lanes.agents.Used(), "mcp_stream": lanes.streams.Used(), "strangers": lanes.strangers.count()} {
+	for name, n := range map[string]int64{
+		"web": lanes.web.Used(), "mcp": lanes.agents.Used(), "mcp_stream": lanes.streams.Used(), "strangers": lanes.strangers.count(),
+	} {
 		set(inFlightGauge, float64(n), name)
 	}
 	if lag, err := g.server.relay.Lag(ctx); err != nil {

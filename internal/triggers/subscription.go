@@ -27,7 +27,7 @@ type Subscription struct {
 	Paused bool
 }
 
-// Subscriptions lists what to pass to [Service.Consume], until [Service.Changed].
+// Subscriptions lists what to pass to [Service.Consume], until the catalog changes.
 func (svc *Service) Subscriptions() (all []Subscription) {
 	for _, en := range svc.catalog.Latest().ReachedBy(access.Operator()) {
 		for _, t := range en.Set.Triggers {

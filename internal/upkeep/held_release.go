@@ -96,7 +96,11 @@ func (svc *Service) releaseEach(ctx context.Context, by access.Actor, list []Hel
 		kind    string
 		release func(ctx context.Context, by access.Actor, id string) (wasHeld bool, _ error)
 		count   *int
-	}{{heldUser, svc.identity.ReleaseUser, &result.Users}, {heldToken, svc.identity.ReleaseToken, &result.Tokens}, {heldRun, svc.runs.ReleaseRun, &result.Runs}} {
+	}{
+		{heldUser, svc.identity.ReleaseUser, &result.Users},
+		{heldToken, svc.identity.ReleaseToken, &result.Tokens},
+		{heldRun, svc.runs.ReleaseRun, &result.Runs},
+	} {
 		err := journal.Together(
 			slices.DeleteFunc(slices.Clone(list), func(h Held) bool { return h.Kind != step.kind }),
 			func(h Held) error {

@@ -65,7 +65,7 @@ func exchange(client *http.Client, request *http.Request, call Call) (any, error
 func statusError(response *http.Response, attempt int) *Error {
 	data, _ := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes)) // the status is the failure
 	status, retryAfter := response.StatusCode, response.Header.Get("Retry-After")
-	passing := status >= http.StatusInternalServerError || retryAfter != "" ||
+	transient := status >= http.StatusInternalServerError || retryAfter != "" ||
 		status == http.StatusRequestTimeout || status == http.StatusTooEarly || status == http.StatusTooManyRequests ||
 		status == http.StatusConflict && attempt > 1 // the host is still at work on an earlier attempt with this key
 	return &Error{
@@ -73,7 +73,7 @@ func statusError(response *http.Response, attempt int) *Error {
 		Message:    strings.TrimSpace(fmt.Sprintf("%s answered %d %s", response.Request.URL.Host, status, http.StatusText(status))),
 		Status:     status,
 		Body:       parseBody(response.Header, data),
-		Permanent:  !passing,
+		Permanent:  !transient,
 		RetryAfter: parseRetryAfter(retryAfter, time.Now()),
 	}
 }

@@ -88,7 +88,7 @@ func (s *Shared) Put(ctx context.Context, content io.Reader) (digest string, siz
 	if err != nil {
 		return "", 0, err
 	}
-	defer passing{f}.Close()
+	defer tempFile{f}.Close()
 	if digest, size, err = Digest(io.TeeReader(content, f)); err != nil { // first, since the sender may be slow
 		return "", 0, err
 	}
@@ -140,10 +140,10 @@ func (s *Shared) upload(ctx context.Context, digest string, content io.Reader) e
 // tidyTime bounds the cleaning up after an upload.
 const tidyTime = 5 * time.Second
 
-// A passing file is removed when it is closed.
-type passing struct{ *os.File }
+// A tempFile is removed when it is closed.
+type tempFile struct{ *os.File }
 
-func (p passing) Close() error { return errors.Join(p.File.Close(), os.Remove(p.Name())) }
+func (f tempFile) Close() error { return errors.Join(f.File.Close(), os.Remove(f.Name())) }
 
 // Get implements [Contents].
 func (s *Shared) Get(ctx context.Context, digest string) (io.ReadSeekCloser, error) {
@@ -155,10 +155,10 @@ func (s *Shared) Get(ctx context.Context, digest string) (io.ReadSeekCloser, err
 		_, err = checked(f, digest)
 	}
 	if err != nil {
-		_ = passing{f}.Close() // it may be closed already
+		_ = tempFile{f}.Close() // it may be closed already
 		return nil, err
 	}
-	return passing{f}, nil
+	return tempFile{f}, nil
 }
 
 // OnDisk implements [Contents].

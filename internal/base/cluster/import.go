@@ -36,7 +36,8 @@ func BeginImport(ctx context.Context, config Config) (*Import, error) {
 		case err != nil:
 		case stream.CachedInfo().Config.Metadata[importingKey] == "":
 			err = refuse(
-				"NATS already has the stream %s, and an import only founds a cluster; run it before any node starts, or if the stream has lost commits, stop every node and delete it",
+				"NATS already has the stream %s, and an import only founds a cluster; "+
+					"run it before any node starts, or if the stream has lost commits, stop every node and delete it",
 				Stream,
 			)
 		default:

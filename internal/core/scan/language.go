@@ -78,5 +78,6 @@ func SnippetPath(language string) (string, error) {
 }
 
 var testPath = regexp.MustCompile(
-	`(?i:(^|/)(tests?|__tests__|__mocks__|testdata|fixtures|examples?)/|[._](test|spec)\.\w+$|(^|/)(test_[^/]*|conftest)\.py$|\.(example|sample)(\.\w+)?$|(^|/)(example|sample)-[^/]*$)|Tests?\.java$`,
+	`(?i:(^|/)(tests?|__tests__|__mocks__|testdata|fixtures|examples?)/|[._](test|spec)\.\w+$|(^|/)(test_[^/]*|conftest)\.py$|` +
+		`\.(example|sample)(\.\w+)?$|(^|/)(example|sample)-[^/]*$)|Tests?\.java$`,
 )
