@@ -6,10 +6,9 @@
 package effect
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/fermata/fermata/forms"
@@ -68,17 +67,16 @@ type Error struct {
 	RetryAfter time.Duration
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string { return cmp.Or(e.Message, "the action failed") }
 
 // New returns an action whose parameters are decoded, by their JSON names, into a P.
+// A field without a tag also takes its name with underscores: CostCentre takes cost_centre.
 func New[P, R any](name, description string, params forms.Fields, perform func(context.Context, Call, P) (R, error)) Action {
 	return Action{
 		EffectSpec: ruleset.EffectSpec{Name: name, Description: description, Params: params},
 		Perform: func(ctx context.Context, call Call) (any, error) {
-			var p P
-			decoder := json.NewDecoder(strings.NewReader(expr.Text(call.Params)))
-			decoder.UseNumber()
-			if err := decoder.Decode(&p); err != nil {
+			p, err := decode[P](call.Params)
+			if err != nil {
 				return nil, &Error{Code: "invalid_parameters", Message: err.Error(), Permanent: true}
 			}
 			return perform(ctx, call, p)

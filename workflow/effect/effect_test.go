@@ -88,6 +88,26 @@ func TestNewDecodesParametersExactly(t *testing.T) {
 	fail(t, action, params{"n": "many"}, "invalid_parameters!")
 }
 
+func TestNewFillsFieldsThatHaveNoTag(t *testing.T) {
+	type line struct{ UnitPrice int }
+	type order struct {
+		CostCentre string
+		OrderLines []*line
+		ShipTo     string `json:"bill_to"`
+		BillTo     string
+		Extra      map[string]any
+	}
+	got, err := decode[order](params{
+		"cost_centre": "ops", "order_lines": []any{params{"unit_price": "x"}}, "bill_to": "Acme", "extra": params{"a_b": true},
+	})
+	if err == nil || !strings.Contains(err.Error(), "UnitPrice") {
+		t.Errorf("a nested member of the wrong type gives %v", err)
+	}
+	if got.CostCentre != "ops" || got.ShipTo != "Acme" || got.BillTo != "" || got.Extra["a_b"] != true {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestMistakesAreFoundAtCheckTime(t *testing.T) {
 	actions := map[string]Action{}
 	for _, action := range Standard(nil, nil, nil) {
