@@ -28,7 +28,8 @@ import (
 
 // Options describe the engine of one test. All may be left out.
 type Options struct {
-	// Actions are the program's own. They are really performed, unless Fakes names them.
+	// Actions are the program's own. Unless Fakes names them, they are really
+	// performed, on the real clock, while the fake one stands still.
 	Actions []effect.Action
 	// Fakes stand in for actions, by name. The actions http, email and publish never leave the
 	// test: without a fake they succeed, http with the status 200 and no body.
@@ -54,6 +55,7 @@ type Engine struct {
 // Test opens an engine, calls f, and closes the engine.
 func Test(t *testing.T, o Options, f func(*testing.T, *Engine)) {
 	t.Helper()
+	o.Actions = inRealTime(t.Context(), o.Actions)
 	synctest.Test(t, func(t *testing.T) {
 		t.Helper()
 		f(t, open(t, o))
