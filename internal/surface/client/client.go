@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/fermata/fermata/workflow/fault"
@@ -143,10 +145,15 @@ func (c Client) build(ctx context.Context, r Request) (*http.Request, error) {
 
 func (c Client) send(request *http.Request) (*http.Response, error) {
 	request.Header.Set("Authorization", "Bearer "+c.Token)
-	response, err := web.Do(request)
+	var sent atomic.Bool
+	trace := &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}
+	response, err := web.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	if failure, ok := errors.AsType[*url.Error](err); ok { // its text holds the URL, and so perhaps a link
-		return nil, fault.New(fault.Unavailable, "no answer from the server at %s: %v", c.URL, failure.Err).
-			WithHint(`Check that "fermata serve" is running there.`)
+		hint := `Check that "fermata serve" is running there.`
+		if sent.Load() && request.Method != http.MethodGet && request.Method != http.MethodHead {
+			hint += " The request may have been carried out, so look before you repeat it."
+		}
+		return nil, fault.New(fault.Unavailable, "no answer from the server at %s: %v", c.URL, failure.Err).WithHint(hint)
 	}
 	return response, err
 }
