@@ -182,7 +182,7 @@ func (svc *Service) readCatalog(ctx context.Context, old *Snapshot) (*Snapshot, 
 		}
 		en.Set, err = svc.compile(ctx, en.version())
 		if _, broken := errors.AsType[ruleset.Problems](err); broken {
-			svc.Logger().Error("a rule set is out of service until it is published again", "ruleset", name, "error", err)
+			svc.Logger().Error("a rule set is out of service until it passes its checks again", "ruleset", name, "error", err)
 		} else if err != nil {
 			return nil, err
 		}

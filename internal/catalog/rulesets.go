@@ -68,10 +68,15 @@ func (c *Snapshot) NoSuchRuleset(p access.Principal, name string) error {
 }
 
 func (c *Snapshot) entry(p access.Principal, name string) (*Entry, error) {
-	if en := c.Entries[name]; en != nil && en.Set != nil && p.Reaches(name) {
+	switch en := c.Entries[name]; {
+	case en == nil || en.Deleted || !p.Reaches(name):
+		return nil, c.NoSuchRuleset(p, name)
+	case en.Set == nil:
+		return nil, fault.New(fault.NotFound, "%s is out of service, because this server cannot load it", name).
+			WithHint("The server's log says why.")
+	default:
 		return en, nil
 	}
-	return nil, c.NoSuchRuleset(p, name)
 }
 
 // Entry returns a published rule set in p's scope. Any other looks as if it did not exist.

@@ -32,6 +32,9 @@ func formToken(cmd *cobra.Command, api client.Client, link string) (string, erro
 		if err != nil {
 			return "", err
 		}
+		if run.Form == nil && run.Stuck != "" {
+			return "", fmt.Errorf("the run is stuck: %s", run.Stuck)
+		}
 		if run.Form == nil || run.Form.URL == "" {
 			return "", fmt.Errorf("the run is %s, and has no open form that you may see", run.Status)
 		}

@@ -22,6 +22,8 @@ type Census struct {
 	OpenForms int
 	// Stuck counts the runs whose due work this engine cannot do.
 	Stuck int
+	// OutOfService counts the published rule sets that this engine cannot load. Their forms cannot be answered.
+	OutOfService int
 	// TimerLag is how late the most overdue timer is.
 	TimerLag time.Duration
 }
@@ -32,6 +34,11 @@ func (svc *Service) Census(ctx context.Context) (Census, error) {
 	c := Census{
 		Runs:  map[runs.Status]int{runs.Running: 0, runs.Paused: 0, runs.Waiting: 0},
 		Stuck: len(svc.scheduler.StuckRuns(scheduler.AnyParty)),
+	}
+	for _, entry := range svc.catalog.Latest().Entries {
+		if entry.Set == nil && !entry.Deleted {
+			c.OutOfService++
+		}
 	}
 	err := svc.countGroups(ctx, runs.RunsView,
 		func(group []string) bool { return !runs.Status(group[1]).Ended() },

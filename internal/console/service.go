@@ -4,15 +4,17 @@ package console
 import (
 	"github.com/fermata/fermata/internal/base/host"
 	"github.com/fermata/fermata/internal/base/scheduler"
+	"github.com/fermata/fermata/internal/catalog"
 )
 
 // A Service is safe for concurrent use.
 type Service struct {
 	*host.Host
+	catalog   *catalog.Service
 	scheduler *scheduler.Scheduler
 }
 
 // New returns a Service.
-func New(h *host.Host, scheduler *scheduler.Scheduler) *Service {
-	return &Service{Host: h, scheduler: scheduler}
+func New(h *host.Host, catalog *catalog.Service, scheduler *scheduler.Scheduler) *Service {
+	return &Service{Host: h, catalog: catalog, scheduler: scheduler}
 }

@@ -178,10 +178,8 @@ func describeFailure(report *run.Report, err error, hidden redactor) {
 	}
 	body, _ := expr.Normalize(failure.Body) // one with no JSON form is left out
 	report.Failure = &run.Failure{
-		Code: cmp.Or(
-			failure.Code,
-			"action_failed",
-		), Message: hidden.text(failure.Message), Status: failure.Status, Body: hidden.value(body),
+		Code: cmp.Or(failure.Code, "action_failed"), Message: hidden.text(failure.Error()),
+		Status: failure.Status, Body: hidden.value(body),
 	}
 	report.Permanent, report.RetryAfter = failure.Permanent, failure.RetryAfter
 }

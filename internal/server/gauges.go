@@ -17,6 +17,7 @@ const censusRest = 100
 var (
 	runsGauge     = prometheus.NewDesc("fermata_runs", "Runs that have not ended.", []string{"status"}, nil)
 	stuckGauge    = prometheus.NewDesc("fermata_stuck_runs", "Runs whose due work this server cannot do.", nil, nil)
+	brokenGauge   = prometheus.NewDesc("fermata_rulesets_out_of_service", "Published rule sets that this server cannot load.", nil, nil)
 	formsGauge    = prometheus.NewDesc("fermata_open_forms", "Forms that wait for an answer.", nil, nil)
 	overdueGauge  = prometheus.NewDesc("fermata_timer_lag_seconds", "How late the most overdue timer is.", nil, nil)
 	relayGauge    = prometheus.NewDesc("fermata_relay_lag_commits", "Commits that NATS has yet to acknowledge.", nil, nil)
@@ -33,7 +34,7 @@ type gauges struct {
 }
 
 func (*gauges) Describe(out chan<- *prometheus.Desc) {
-	for _, gauge := range []*prometheus.Desc{runsGauge, stuckGauge, formsGauge, overdueGauge, relayGauge, inFlightGauge} {
+	for _, gauge := range []*prometheus.Desc{runsGauge, stuckGauge, brokenGauge, formsGauge, overdueGauge, relayGauge, inFlightGauge} {
 		out <- gauge
 	}
 }
@@ -62,6 +63,7 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 		set(runsGauge, float64(n), string(status))
 	}
 	set(stuckGauge, float64(census.Stuck))
+	set(brokenGauge, float64(census.OutOfService))
 	set(formsGauge, float64(census.OpenForms))
 	set(overdueGauge, census.TimerLag.Seconds())
 }

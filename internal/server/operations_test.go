@@ -57,6 +57,7 @@ func TestMetricsAndLogsTellOfRoutesAndNeverOfLinks(t *testing.T) {
 	private := exercise(r)
 	wantMetrics(r,
 		`fermata_runs{status="paused"} 1`, `fermata_runs{status="running"} 0`, `fermata_open_forms 1`,
+		`fermata_rulesets_out_of_service 0`,
 		`fermata_run_transitions_total{status="paused"} 2`, `fermata_run_transitions_total{status="completed"} 1`,
 		`fermata_commit_duration_seconds_count 4`, `fermata_commit_failures_total 0`,
 		`fermata_relay_lag_commits 0`, `fermata_timer_lag_seconds 0`,

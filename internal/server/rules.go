@@ -82,7 +82,7 @@ func (s *Server) logProblems(problems ruleset.Problems) {
 	for _, problem := range problems {
 		switch {
 		case !problem.Warning:
-			s.logger.Error("a rule set was not published; its last good version keeps serving", "problem", problem.String())
+			s.logger.Error("a file was not published, and its rule set stays as it was", "problem", problem.String())
 		case problem.Line > 1:
 			warnings[problem.File] = append(warnings[problem.File], fmt.Sprintf("line %d: %s", problem.Line, problem.Message))
 		default:

@@ -181,7 +181,7 @@ func (all *All) assemble(ctx context.Context, loaded eventlog.Position) (err err
 	all.Review = review.New(h, all.Catalog, all.Runs, pacer)
 	all.Projects = projects.New(h, all.Catalog, all.Runs)
 	all.Triggers = triggers.New(h, all.Catalog, all.Runs, all.scheduler)
-	all.Console = console.New(h, all.scheduler)
+	all.Console = console.New(h, all.Catalog, all.scheduler)
 	all.Upkeep = upkeep.New(h, upkeep.Parts{
 		Catalog: all.Catalog, Identity: all.Identity, Runs: all.Runs, Contents: contents, Collector: collector, Dir: c.Dir, Store: c.store,
 	})

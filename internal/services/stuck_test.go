@@ -2,6 +2,7 @@ package services_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -77,6 +78,13 @@ func TestAStuckRunIsReadCancelledAndErasedWithoutItsRuleset(t *testing.T) {
 		run := r.startAs(agent, "later", values{"pin": "8675309"})
 		r.config.Actions = nil
 		r.restart(time.Hour)
+
+		census, err := r.Console.Census(r.ctx)
+		r.check(err)
+		r.same(census.OutOfService, 1)
+		if _, err := r.Runs.Start(r.ctx, agent, runs.StartRequest{Ruleset: "later"}); !strings.Contains(fmt.Sprint(err), "out of service") {
+			t.Errorf("a start gives %v", err)
+		}
 
 		own, err := r.Runs.Run(r.ctx, agent, run.RunID, 0)
 		r.check(err)
