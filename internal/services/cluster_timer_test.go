@@ -131,11 +131,16 @@ func TestANodeTakesUpTheTimersAndEffectsOfOneThatIsCutOff(t *testing.T) {
 }
 
 func TestAClockThatIsBehindDoesNotMakeAnEffectRunTwice(t *testing.T) {
-	onNodes(t, func(_ *testing.T, join func(...effect.Action) (*rig, *oddNode)) {
+	onNodes(t, func(t *testing.T, join func(...effect.Action) (*rig, *oddNode)) {
 		far := new(remote)
 		far.hangs()
 		a, aLog := join(far.actions()...)
-		b, _ := join(far.actions()...)
+		b, bLog := join(far.actions()...)
+		claimed := make(chan struct{})
+		bLog.writes.Store(new(func(*eventlog.Commit) error { // the first claim must be the slow node's
+			<-claimed
+			return t.Context().Err()
+		}))
 		aLog.writes.Store(new(func(c *eventlog.Commit) error { // its claims have run out as it makes them
 			if len(c.Events) == 0 || c.Events[0].Type != "effect.claimed" {
 				return nil
@@ -150,6 +155,8 @@ func TestAClockThatIsBehindDoesNotMakeAnEffectRunTwice(t *testing.T) {
 			return nil
 		}))
 		a.launchSteps("pay", ` [{call: {text: a}}]`)
+		synctest.Wait()
+		close(claimed)
 		a.pass(16 * time.Second)
 		a.heard(far, "0s:a", 1)
 
